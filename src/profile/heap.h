@@ -1,0 +1,113 @@
+// A heap snapshot as a graph: objects, the references between them, and what each keeps alive.
+//
+// Objects are numbered from 0 and described by parallel arrays, so that tens of millions fit in
+// memory. Nothing here recurses: a linked list may be as long as the heap.
+#ifndef CLRLENS_PROFILE_HEAP_H
+#define CLRLENS_PROFILE_HEAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define HEAP_NONE UINT32_MAX
+
+// A reference leaves its object through a slot: the offset of the field in pointer-sized words,
+// counted in an array from the start of the element. These values stand for no field.
+enum {
+    HEAP_SLOT_UNKNOWN = 0xffff,
+    HEAP_SLOT_DEPENDENT = 0xfffe, // from the key of a dependent handle to its value
+    HEAP_SLOT_CONTEXT = 0xfffd,   // from an object of a collectible type to that type's loader
+};
+
+typedef struct heap_field {
+    uint32_t slot; // the first one it covers; a struct may cover several
+    char *name;
+} heap_field;
+
+// One class of the runtime. Two may share a name, as when an assembly is loaded twice.
+typedef struct heap_type {
+    char *name;
+    heap_field *fields; // by ascending slot
+    size_t field_count;
+    uint64_t count;
+    uint64_t bytes;
+    uint64_t retained_bytes; // an object under another of the same type counts once
+} heap_type;
+
+typedef struct heap_root {
+    uint32_t object;
+    uint32_t label; // index into heap.labels
+} heap_root;
+
+typedef struct heap {
+    heap_type *types;
+    size_t type_count;
+    char **labels; // "static Shop.Cache.Items", "local in Program.Main()", "pinned handle"
+    size_t label_count;
+    heap_root *roots; // the most telling first; every object is reachable from one
+    size_t root_count;
+
+    uint32_t object_count;
+    uint32_t *type_of;
+    uint64_t *sizes;
+    uint64_t bytes;
+
+    // The references of object i are those from first_reference[i] up to first_reference[i + 1].
+    uint32_t *first_reference;
+    uint32_t *targets;
+    uint16_t *slots;
+
+    // The rest is filled by heap_dominate, as is heap_type.retained_bytes.
+    uint32_t *dominators; // the nearest object on every path from the roots, or HEAP_NONE
+    uint64_t *retained;   // bytes freed if the object were, its own included
+    uint32_t *preorder;   // all objects, each followed directly by those it dominates
+    uint32_t *dominated;  // how many follow it so
+} heap;
+
+// Computes the dominator tree and the retained sizes. False when out of memory.
+bool heap_dominate(heap *graph);
+
+// The field of `type` that covers `slot`, or NULL.
+const char *heap_field_name(const heap_type *type, uint32_t slot);
+
+// Accepts NULL.
+void heap_free(heap *graph);
+
+// Objects of one type whose shortest paths from a root go through the same fields.
+typedef struct heap_path {
+    uint32_t type;
+    uint32_t last_step; // for heap_path_text
+    uint64_t count;
+    uint64_t bytes;
+    uint64_t retained_bytes; // an object under another of the same group counts once
+} heap_path;
+
+typedef struct heap_paths {
+    heap_path *groups; // most retained bytes first
+    size_t count;
+    struct heap_steps *steps;
+} heap_paths;
+
+// Groups the objects of every type for which wanted[type] is set. One call costs a pass over the
+// graph however many types it asks for. Needs heap_dominate. False when out of memory.
+bool heap_paths_find(const heap *graph, const bool *wanted, heap_paths *paths);
+void heap_paths_free(heap_paths *paths);
+
+// The path of a group, ending in NULL: the root, then each holder with the field taken
+// ("List<Item>._items"), then the type. A stretch that recurs, as in a list or tree, is given once
+// and marked "(repeated)". NULL when out of memory.
+char **heap_path_text(const heap *graph, const heap_paths *paths, const heap_path *group);
+void heap_path_text_free(char **text);
+
+// One type name in two snapshots.
+typedef struct heap_change {
+    const char *type; // owned by one of the two graphs
+    uint64_t before_count, after_count;
+    uint64_t before_bytes, after_bytes;
+} heap_change;
+
+// Lists every type of either graph, the one that grew by the most bytes first. Needs no
+// heap_dominate. The caller frees *changes. False when out of memory.
+bool heap_compare(const heap *before, const heap *after, heap_change **changes, size_t *count);
+
+#endif
