@@ -1,0 +1,61 @@
+# `make` builds the command and the agent. mk/ holds the other targets, one topic a file.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+# SANITIZE=address,undefined builds with those sanitizers and with assertions.
+SANITIZE ?=
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.PHONY: all install clean
+
+CODE_FLAGS := -std=c11 -D_GNU_SOURCE -Isrc -I$(BUILD)/generated
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Werror
+CHECKS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all,-DNDEBUG)
+COMPILE = $(CC) $(CODE_FLAGS) $(WARNINGS) $(CHECKS) -fPIC -fvisibility=hidden \
+	-fno-omit-frame-pointer -ffunction-sections -fdata-sections -MMD -MP $(CFLAGS)
+LINK = $(CC) $(CHECKS) -Wl,--gc-sections $(LDFLAGS)
+
+sources_in = $(sort $(shell find $(wildcard $(addprefix src/,$(1))) /dev/null -name '*.[cS]'))
+objects_in = $(patsubst %,$(BUILD)/objects/%.o,$(call sources_in,$(1)))
+
+# Both programs link the common code as an archive, so each takes only what it calls.
+COMMON := $(BUILD)/common.a
+COMMON_OBJECTS := $(call objects_in,base recording il os/linux)
+AGENT_OBJECTS := $(call objects_in,agent clr)
+COMMAND_OBJECTS := $(call objects_in,cli profile views export page)
+
+# The agent shares a process with libraries of any version: it takes its own copies and hides them.
+AGENT_LIBRARIES := -Wl,-Bstatic -lzstd -lelf -lz -liberty -Wl,-Bdynamic -pthread
+COMMAND_LIBRARIES := -lzstd -lz -lelf -ljansson -lutf8proc -lprotobuf-c -lm -pthread
+
+include $(wildcard mk/*.mk)
+
+all: $(if $(wildcard src/cli/main.c),$(BUILD)/clrlens) $(if $(wildcard src/agent/agent.c),$(BUILD)/libclrlens.so)
+
+$(BUILD)/clrlens: $(COMMAND_OBJECTS) $(COMMON)
+	$(LINK) -o $@ $(COMMAND_OBJECTS) $(COMMON) $(COMMAND_LIBRARIES)
+
+# nodelete: signal handlers and hooks point into the agent for the life of the process.
+$(BUILD)/libclrlens.so: $(AGENT_OBJECTS) $(COMMON)
+	$(LINK) -shared -Wl,-soname,libclrlens.so,-z,nodelete,-z,now,--exclude-libs,ALL \
+		$(if $(SANITIZE),,-z defs) -o $@ $(AGENT_OBJECTS) $(COMMON) $(AGENT_LIBRARIES)
+
+$(COMMON): $(COMMON_OBJECTS)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/objects/%.o: %
+	@mkdir -p $(@D)
+	@echo "cc $<"
+	@$(COMPILE) -c -o $@ $<
+
+install: all
+	install -D $(BUILD)/clrlens "$(DESTDIR)$(PREFIX)/bin/clrlens"
+	install -D $(BUILD)/libclrlens.so "$(DESTDIR)$(PREFIX)/lib/clrlens/libclrlens.so"
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(patsubst %.o,%.d,$(COMMON_OBJECTS) $(AGENT_OBJECTS) $(COMMAND_OBJECTS))

@@ -1,0 +1,56 @@
+// A file that several processes append to. Failures give the system's reason alone, without the
+// path.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/failure.h"
+
+typedef struct os_file os_file;
+
+typedef enum {
+    OS_FILE_EXISTING,
+    OS_FILE_CREATE,  // if it is missing
+    OS_FILE_REPLACE, // with a new file: whoever has the old one open keeps the old one
+} os_file_mode;
+
+// Opens a regular file to read and append. A new one is for its owner alone. Child processes do
+// not inherit it.
+os_file *os_file_open(const char *path, os_file_mode mode, failure *why);
+
+// Takes over the system's handle of a file that is open to read and append; on failure, closes it.
+os_file *os_file_adopt(intptr_t handle, failure *why);
+
+intptr_t os_file_handle(const os_file *file);
+
+// Accepts NULL. Releases this opening's locks.
+void os_file_close(os_file *file);
+
+typedef enum {
+    OS_WRITTEN,
+    OS_DISK_FULL, // or over a quota or the limit on a file's size
+    OS_WRITE_FAILED,
+} os_write_result;
+
+// Appends in one piece, which other processes' appends do not split. Raises no signal.
+os_write_result os_file_append(os_file *file, const void *bytes, size_t size, failure *why);
+
+// Overwrites one byte that the file already has.
+bool os_file_patch(os_file *file, uint64_t offset, uint8_t byte);
+
+// Returns the number of bytes read.
+size_t os_file_read_at(os_file *file, uint64_t offset, void *bytes, size_t size);
+
+typedef enum {
+    OS_LOCK_SHARED,
+    OS_LOCK_EXCLUSIVE,
+    OS_LOCK_RELEASE,
+} os_lock_kind;
+
+// Locks one byte for this opening of the file. Never waits.
+bool os_file_lock(os_file *file, uint64_t offset, os_lock_kind kind, failure *why);
+
+// Whether another opening holds a lock on the byte.
+bool os_file_is_locked(os_file *file, uint64_t offset);
+
+// Appends the contents of any readable file to `out`. Fails past `limit` bytes.
+bool os_file_read_all(const char *path, size_t limit, buffer *out, failure *why);

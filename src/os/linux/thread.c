@@ -1,0 +1,126 @@
+#include "os/thread.h"
+
+#include "os/system.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    UNLOCKED,
+    LOCKED,
+    CONTENDED,
+};
+
+// Leaves errno alone: callers run inside the program's own calls and signal handlers.
+static void futex(_Atomic uint32_t *word, int operation, uint32_t value, uint64_t timeout_ns) {
+    int error = errno;
+    struct timespec timeout = {(time_t)(timeout_ns / SECOND), (long)(timeout_ns % SECOND)};
+    syscall(SYS_futex, word, operation, value, &timeout);
+    errno = error;
+}
+
+bool os_mutex_lock_within(os_mutex *mutex, uint64_t timeout_ns) {
+    uint32_t expected = UNLOCKED;
+    if (atomic_compare_exchange_strong(&mutex->state, &expected, LOCKED))
+        return true;
+    uint64_t start = os_now_ns();
+    while (atomic_exchange(&mutex->state, CONTENDED) != UNLOCKED) {
+        uint64_t waited = os_now_ns() - start;
+        if (waited >= timeout_ns)
+            return false;
+        futex(&mutex->state, FUTEX_WAIT_PRIVATE, CONTENDED, timeout_ns - waited);
+    }
+    return true;
+}
+
+void os_mutex_lock(os_mutex *mutex) {
+    os_mutex_lock_within(mutex, UINT64_MAX);
+}
+
+void os_mutex_unlock(os_mutex *mutex) {
+    if (atomic_exchange(&mutex->state, UNLOCKED) == CONTENDED)
+        futex(&mutex->state, FUTEX_WAKE_PRIVATE, 1, 0);
+}
+
+void os_event_raise(os_event *event) {
+    if (!atomic_exchange(&event->raised, 1))
+        futex(&event->raised, FUTEX_WAKE_PRIVATE, 1, 0);
+}
+
+bool os_event_wait(os_event *event, uint64_t timeout_ns) {
+    uint64_t start = os_now_ns();
+    for (uint64_t waited = 0; !atomic_exchange(&event->raised, 0); waited = os_now_ns() - start) {
+        if (waited >= timeout_ns)
+            return false;
+        futex(&event->raised, FUTEX_WAIT_PRIVATE, 0, timeout_ns - waited);
+    }
+    return true;
+}
+
+struct os_thread {
+    pthread_t handle;
+};
+
+typedef struct {
+    char name[16];
+    void (*run)(void *argument);
+    void *argument;
+} thread_job;
+
+static void *run_job(void *started) {
+    thread_job job = *(thread_job *)started;
+    free(started);
+    pthread_setname_np(pthread_self(), job.name);
+    job.run(job.argument);
+    return NULL;
+}
+
+os_thread *os_thread_start(const char *name, void (*run)(void *argument), void *argument) {
+    os_thread *thread = malloc(sizeof *thread);
+    thread_job *job = malloc(sizeof *job);
+    int error = ENOMEM;
+    if (thread && job) {
+        *job = (thread_job){.run = run, .argument = argument};
+        snprintf(job->name, sizeof job->name, "%s", name);
+        // The thread inherits this mask. A fault that is blocked kills without its handler.
+        sigset_t blocked;
+        sigset_t before;
+        sigfillset(&blocked);
+        sigdelset(&blocked, SIGSEGV);
+        sigdelset(&blocked, SIGBUS);
+        pthread_sigmask(SIG_SETMASK, &blocked, &before);
+        error = pthread_create(&thread->handle, NULL, run_job, job);
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+    }
+    if (!error) {
+        // Named from here too, so that no sampler sees it under its parent's name.
+        pthread_setname_np(thread->handle, name);
+        return thread;
+    }
+    free(thread);
+    free(job);
+    return NULL;
+}
+
+void os_thread_join(os_thread *thread) {
+    if (thread)
+        pthread_join(thread->handle, NULL);
+    free(thread);
+}
+
+void os_thread_detach(os_thread *thread) {
+    if (thread)
+        pthread_detach(thread->handle);
+    free(thread);
+}
+
+uint32_t os_thread_id(void) {
+    return (uint32_t)syscall(SYS_gettid);
+}

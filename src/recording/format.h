@@ -1,0 +1,82 @@
+// The numbers of the recording format. docs/format.md gives each record's fields.
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    RECORDING_VERSION = 1,
+    RECORDING_HEADER_SIZE = 32,
+    RECORDING_STOP_OFFSET = 20,       // of the header's one byte that is written in place
+    RECORDING_CHUNK_LIMIT = 64 << 20, // of a chunk's contents, decompressed
+};
+
+// A zstd skippable frame of 24 bytes, and the start of its contents.
+#define RECORDING_MAGIC "\x5C\x2A\x4D\x18\x18\0\0\0clrlens\0"
+#define RECORDING_MAGIC_SIZE 16
+
+// Why an agent could append no more. Kept in the header, since that needs no new space.
+typedef enum {
+    RECORDING_NOT_STOPPED,
+    RECORDING_STOPPED_DISK_FULL,
+    RECORDING_STOPPED_WRITE_FAILED,
+    RECORDING_STOPPED_NO_MEMORY,
+} recording_stop;
+
+typedef struct {
+    uint32_t version;
+    recording_stop stop;
+    uint64_t token; // tells this recording from a later one at the same path
+} recording_header;
+
+// Each feature numbers its own records from its base, in its own header.
+typedef enum {
+    RECORD_PROCESS = 1,
+    RECORD_END,
+    RECORD_NOTE,
+    RECORD_LOST,
+    RECORD_CLOCK,
+    RECORD_MODULE,
+    RECORD_METHOD,
+    RECORD_TYPE,
+    RECORD_FILE,
+    RECORD_FRAME,
+    RECORD_STACK,
+    RECORD_THREAD,
+    RECORD_SAMPLE,
+    RECORD_LINES_BASE = 32,
+    RECORD_MEMORY_BASE = 48,
+    RECORD_HEAP_BASE = 64,
+    RECORD_TIMELINE_BASE = 80,
+} record_type;
+
+enum {
+    MODULE_NATIVE = 1,
+    MODULE_FRAMEWORK = 2, // part of .NET or of the system, not of the program
+};
+
+typedef enum {
+    METHOD_MANAGED,
+    METHOD_NATIVE,
+    METHOD_GC,     // [GC]
+    METHOD_JIT,    // [JIT]
+    METHOD_STUB,   // [stub], and the runtime's IL stubs
+    METHOD_MARKER, // [kernel], [truncated], [unsampled], [unknown]
+} method_kind;
+
+enum {
+    FRAME_INLINED = 1
+};
+
+// A sample that measures a span of time ends at its `time`.
+typedef enum {
+    SAMPLE_RUNNING,     // weight: ns on a processor
+    SAMPLE_WAITING,     // weight: ns blocked
+    SAMPLE_READY,       // weight: ns runnable, but not on a processor
+    SAMPLE_CALLS,       // weight: self ns; count: calls
+    SAMPLE_ALLOCATION,  // weight: bytes; count: objects; subject: the type
+    SAMPLE_EXCEPTION,   // count: throws; subject: the type
+    SAMPLE_LOCK_WAIT,   // weight: ns; count: waits; subject: the thread that held the lock, or 0
+    SAMPLE_TASK_WAIT,   // weight: ns blocked on a task; count: waits
+    SAMPLE_HANDLE_WAIT, // weight: ns blocked on a wait handle; count: waits
+    SAMPLE_KINDS,
+} sample_kind;

@@ -1,0 +1,42 @@
+// What to record, and the one line of text that carries it from a command to the agent.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/failure.h"
+#include "base/vector.h"
+
+#define RECORDING_OPTIONS_VARIABLE "CLRLENS_OPTIONS"
+#define RECORDING_PROFILER_ID "{7C1B5E52-3A9D-4F60-B8E4-C1A7D2096F35}"
+
+enum {
+    RECORDING_DEFAULT_RATE = 1000,
+    RECORDING_MAX_RATE = 10000,
+};
+
+typedef VECTOR(char *) recording_patterns;
+
+// Owns its strings, which come from malloc.
+typedef struct {
+    char *mode;   // as typed after --mode, or "snapshot"
+    char *output; // an absolute path; NULL when the file is handed over open
+    // The token of the file that a command made and watches. With 0 there is no command: the
+    // agent makes the file, or appends to it.
+    uint64_t token;
+    uint64_t rate;
+    uint64_t origin_ns; // what the delay counts from, by os_now_ns; 0 for the agent's own start
+    uint64_t delay_ns;
+    uint64_t duration_ns; // 0 for no limit
+    uint64_t exact;
+    uint64_t census;
+    recording_patterns include;
+    recording_patterns exclude;
+} recording_options;
+
+// Appends `key=value,key=value`. Any byte of a value that a shell, systemd or YAML would act on
+// inside quotes is written as `~` and two hex digits.
+void recording_options_encode(const recording_options *options, buffer *out);
+
+// Passes over keys it does not know. Free the options whether or not it succeeds.
+bool recording_options_decode(const char *text, recording_options *options, failure *why);
+
+void recording_options_free(recording_options *options);

@@ -1,0 +1,105 @@
+#include "recording/reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <zstd.h>
+
+record_fields record_bytes(record_fields *fields) {
+    uint64_t size = record_number(fields);
+    if (size > (size_t)(fields->end - fields->at)) {
+        fields->damaged = true;
+        fields->at = fields->end;
+        size = 0;
+    }
+    fields->at += size;
+    return (record_fields){.at = fields->at - size, .end = fields->at};
+}
+
+char *record_text(record_fields *fields) {
+    record_fields bytes = record_bytes(fields);
+    buffer text = {0};
+    buffer_add(&text, bytes.at, (size_t)(bytes.end - bytes.at));
+    return buffer_take(&text);
+}
+
+bool record_next(record_fields *records, unsigned *type, record_fields *fields) {
+    if (records->at == records->end)
+        return false;
+    *type = (unsigned)record_number(records);
+    *fields = record_bytes(records);
+    return !records->damaged;
+}
+
+static uint64_t little_endian(const uint8_t *bytes, int size) {
+    uint64_t number = 0;
+    while (size--)
+        number = number << 8 | bytes[size];
+    return number;
+}
+
+bool recording_open(recording_reader *reader, const void *bytes, size_t size, failure *why) {
+    const uint8_t *header = bytes;
+    *reader = (recording_reader){0};
+    if (!size)
+        return fail(why, "the file is empty");
+    if (size < RECORDING_HEADER_SIZE || memcmp(header, RECORDING_MAGIC, RECORDING_MAGIC_SIZE) != 0)
+        return fail(why, "it is not a clrlens recording, or its start is damaged");
+    reader->header = (recording_header){
+        .version = (uint32_t)little_endian(header + RECORDING_MAGIC_SIZE, 4),
+        .stop = header[RECORDING_STOP_OFFSET],
+        .token = little_endian(header + 24, 8),
+    };
+    if (reader->header.version != RECORDING_VERSION)
+        return fail(why, "it has format version %u, and this clrlens reads version %d; upgrade it",
+                    reader->header.version, RECORDING_VERSION);
+    reader->at = header + RECORDING_HEADER_SIZE;
+    reader->end = header + size;
+    return true;
+}
+
+// Decompresses the chunk at the reader's position. Returns its size in the file, or 0 if none.
+static size_t unpack(recording_reader *reader) {
+    static const uint8_t zstd_magic[] = {0x28, 0xB5, 0x2F, 0xFD};
+    enum {
+        HAS_CHECKSUM = 4
+    };
+    size_t left = (size_t)(reader->end - reader->at);
+    if (left <= sizeof zstd_magic || memcmp(reader->at, zstd_magic, sizeof zstd_magic) != 0 ||
+        !(reader->at[sizeof zstd_magic] & HAS_CHECKSUM))
+        return 0;
+    unsigned long long size = ZSTD_getFrameContentSize(reader->at, left);
+    size_t packed = ZSTD_findFrameCompressedSize(reader->at, left);
+    if (size > RECORDING_CHUNK_LIMIT || ZSTD_isError(packed))
+        return 0;
+
+    reader->contents.size = 0;
+    if (!reader->decompressor)
+        reader->decompressor = ZSTD_createDCtx();
+    reader->out_of_memory = !reader->decompressor || !buffer_reserve(&reader->contents, size);
+    if (reader->out_of_memory || ZSTD_decompressDCtx(reader->decompressor, reader->contents.data,
+                                                     size, reader->at, packed) != size)
+        return 0;
+    reader->contents.size = size;
+    return packed;
+}
+
+bool recording_next_chunk(recording_reader *reader, recording_chunk *chunk) {
+    for (; reader->at < reader->end && !reader->out_of_memory; reader->at++, reader->skipped++) {
+        size_t packed = unpack(reader);
+        if (!packed)
+            continue;
+        reader->at += packed;
+        const uint8_t *contents = (const uint8_t *)reader->contents.data;
+        chunk->records = (record_fields){.at = contents, .end = contents + reader->contents.size};
+        chunk->stream = record_number(&chunk->records);
+        chunk->number = record_number(&chunk->records);
+        return true;
+    }
+    return false;
+}
+
+void recording_close(recording_reader *reader) {
+    ZSTD_freeDCtx(reader->decompressor);
+    buffer_free(&reader->contents);
+    reader->decompressor = NULL;
+}
