@@ -1,0 +1,7 @@
+// Everything a test needs, in one import. docs/testing.md shows how the parts fit together.
+export * from './assertions.js';
+export * from './commands.js';
+export * from './nuget.js';
+export * from './paths.js';
+export * from './programs.js';
+export * from './recordings.js';

@@ -1,0 +1,58 @@
+// Builds the programs under tests/programs, bench/programs and examples when they are asked for.
+import fs from 'node:fs';
+import path from 'node:path';
+import { succeed } from './commands.js';
+import { root } from './paths.js';
+
+const made = new Map();
+
+async function runMake(target, variables) {
+  fs.mkdirSync(path.join(root, 'build'), { recursive: true });
+  // Test files run side by side and may ask for the same target.
+  await succeed(['flock', 'build/make.lock', 'make', '-s', target, ...variables], {
+    cwd: root,
+    env: { MAKEFLAGS: '' },
+    timeout: 600_000,
+  });
+  return path.join(root, target);
+}
+
+/** Brings a target of the Makefile up to date and returns its absolute path. */
+export function make(target, ...variables) {
+  if (!made.has(target)) made.set(target, runMake(target, variables));
+  return made.get(target);
+}
+
+/** The path of the assembly compiled from NAME.cs or NAME/*.cs. */
+export const assembly = (name) => make(`build/programs/${name}.dll`);
+
+/** The command that runs NAME.cs with these arguments. */
+export const program = async (name, ...args) => ['dotnet', await assembly(name), ...args];
+
+/** The path of the library compiled from NAME.c. */
+export const nativeLibrary = (name) => make(`build/programs/lib${name}.so`);
+
+/** The path of the executable compiled from a NAME.c that has a main. */
+export const nativeProgram = (name) => make(`build/programs/${name}`);
+
+function newestIn(dir) {
+  const byVersion = (a, b) => a.localeCompare(b, 'en', { numeric: true });
+  return path.join(dir, fs.readdirSync(dir).sort(byVersion).at(-1));
+}
+
+/** The parts of the installed .NET that tests use directly. */
+export function sdk() {
+  const onPath = process.env.PATH.split(path.delimiter).map((dir) => path.join(dir, 'dotnet'));
+  const dotnetRoot = path.dirname(fs.realpathSync(onPath.find((file) => fs.existsSync(file))));
+  const runtimeDir = newestIn(path.join(dotnetRoot, 'shared/Microsoft.NETCore.App'));
+  const referencePack = newestIn(path.join(dotnetRoot, 'packs/Microsoft.NETCore.App.Ref'));
+  const referenceDir = newestIn(path.join(referencePack, 'ref'));
+  return {
+    dotnetRoot,
+    runtimeDir,
+    referenceDir,
+    runtimeVersion: path.basename(runtimeDir),
+    targetFramework: path.basename(referenceDir),
+    compiler: path.join(newestIn(path.join(dotnetRoot, 'sdk')), 'Roslyn/bincore/csc.dll'),
+  };
+}
