@@ -1,0 +1,35 @@
+// A workload: an ASP.NET Core server on loopback, under wrk.
+import { describeResult, program, start, succeed } from '../../tests/harness/index.js';
+
+/** The command that runs the server. It prints its address, and stops when its stdin closes. */
+export const serverCommand = () => program('server');
+
+/** Starts `command`, which is or wraps the server's. Returns it with its `url` and `serverPid`. */
+export async function startServer(command, options) {
+  const server = start(command, options);
+  const [, url, pid] = await server.waitForLine(
+    /^listening on (http:\/\/127\.0\.0\.1:\d+) as (\d+)/,
+  );
+  return Object.assign(server, { url, serverPid: Number(pid) });
+}
+
+/** Loads a started server for some whole seconds. Returns `{requests, requestsPerSecond}`. */
+export async function loadServer({ url }, seconds) {
+  const result = await succeed(['wrk', '-t1', '-c16', `-d${seconds}s`, `${url}/orders/40`]);
+  if (/Non-2xx/.test(result.stdout)) throw new Error(`bad responses: ${describeResult(result)}`);
+  return {
+    requests: Number(result.stdout.match(/(\d+) requests in/)[1]),
+    requestsPerSecond: Number(result.stdout.match(/Requests\/sec:\s*([\d.]+)/)[1]),
+  };
+}
+
+/** Starts, warms, loads and stops a server. Returns what `loadServer` does, and `secondsPerRequest`. */
+export async function measureServer(command, { warmUpSeconds = 3, seconds = 3, env } = {}) {
+  const server = await startServer(command, { env });
+  if (warmUpSeconds) await loadServer(server, warmUpSeconds);
+  const load = await loadServer(server, seconds);
+  server.closeInput();
+  const result = await server.wait();
+  if (result.status !== 0) throw new Error(`the server failed: ${describeResult(result)}`);
+  return { ...load, secondsPerRequest: 1 / load.requestsPerSecond };
+}

@@ -1,0 +1,10 @@
+# make bench               every bench/NAME.bench.js, as Markdown on stdout
+# make bench ONLY=name     one of them; ROUNDS=n sets the number of rounds
+
+.PHONY: bench run-benchmarks
+bench: setup
+	@$(MAKE) --no-print-directory -j$(JOBS) all >&2
+	@$(MAKE) --no-print-directory run-benchmarks
+
+run-benchmarks:
+	@node bench/harness/suite.js $(ONLY)
