@@ -1,0 +1,37 @@
+// What `run`, `attach` and `env` share: the modes, the recording options, and the variables that
+// load the agent.
+#pragma once
+
+#include "cli/command.h"
+#include "os/launch.h"
+#include "recording/options.h"
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    bool needs_start;             // the agent must be there from the start, so `attach` cannot
+    launch_variable variables[3]; // runtime settings that it needs, up to one with no name
+} setup_mode;
+
+// NULL if there is none of that name.
+const setup_mode *setup_find_mode(const char *name);
+
+// A command's `print_help`.
+void setup_print_modes(FILE *out);
+
+// For command_parse, with a zeroed recording_options as the target.
+extern const command_option setup_options[];
+
+// Fills in the defaults, exits on options that do not go together, and makes the output's path
+// absolute. Returns that path as the user knows it, for the caller to free.
+char *setup_complete(const command *c, recording_options *options);
+
+// The agent library's absolute path, for the caller to free; or NULL.
+char *setup_find_agent(failure *why);
+
+// Owns the values. One that is NULL names a variable which would override ours if it were set.
+typedef VECTOR(launch_variable) setup_variables;
+
+// What makes a runtime load `agent` and record with these options.
+setup_variables setup_variables_for(const recording_options *options, const char *agent);
+void setup_variables_free(setup_variables *variables);

@@ -1,0 +1,13 @@
+// What a command prints when it has finished recording.
+#pragma once
+
+#include "profile/profile.h"
+
+#include <stdio.h>
+
+// Prints the gist of the profile, which it narrows to the user's program, and what to type next.
+// `path` is the recording's, as the user knows it.
+void summary_print(profile *p, const char *path, FILE *out);
+
+// Prints a blank line and then what stands out in the profile, or nothing if nothing does.
+void summary_findings(const profile *p, FILE *out);

@@ -1,0 +1,158 @@
+#include "os/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// Job control is left out: its signals stop and continue the whole process group, us included.
+static const int passed_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+                                     SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
+
+// What the command must inherit from our caller rather than from us.
+typedef struct {
+    sigset_t mask;
+    struct sigaction on_child;
+} inherited_signals;
+
+static void hold_signals(sigset_t *held, inherited_signals *inherited) {
+    sigemptyset(held);
+    sigaddset(held, SIGCHLD);
+    for (size_t i = 0; i < sizeof passed_signals / sizeof *passed_signals; i++)
+        sigaddset(held, passed_signals[i]);
+    sigprocmask(SIG_BLOCK, held, &inherited->mask);
+    // With SIGCHLD ignored the kernel would discard the command's status.
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited->on_child);
+}
+
+static _Noreturn void become_command(char *const *command, const launch_variable *variables,
+                                     size_t variable_count, int failure_pipe) {
+    int failed = 0;
+    for (size_t i = 0; i < variable_count && !failed; i++)
+        failed = variables[i].value ? setenv(variables[i].name, variables[i].value, 1)
+                                    : unsetenv(variables[i].name);
+    if (!failed)
+        execvp(command[0], command);
+    int cause = errno;
+    _exit(write(failure_pipe, &cause, sizeof cause) == sizeof cause ? 127 : 126);
+}
+
+// The terminal signals its whole foreground group, except that a hang-up goes to the session's
+// leader alone.
+static bool command_got_it_too(const siginfo_t *info, pid_t child) {
+    if (info->si_code != SI_KERNEL || getpgid(child) != getpgrp())
+        return false;
+    return !(info->si_signo == SIGHUP && getsid(0) == getpid());
+}
+
+static launch_outcome wait_passing_signals(pid_t child, const sigset_t *held) {
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        siginfo_t info;
+        int received = sigwaitinfo(held, &info);
+        if (received > 0 && received != SIGCHLD && !command_got_it_too(&info, child))
+            kill(child, received);
+    }
+    if (WIFSIGNALED(status))
+        return (launch_outcome){.signal = WTERMSIG(status)};
+    return (launch_outcome){.code = WEXITSTATUS(status)};
+}
+
+// A signal that came as the command ended was meant for it, and must not cost us the summary.
+static void release_signals(const sigset_t *held, const inherited_signals *inherited) {
+    while (sigtimedwait(held, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
+    // Nor may a reader that has closed our stderr change the way we exit.
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+}
+
+int launch_run(char *const *command, const launch_variable *variables, size_t variable_count,
+               launch_outcome *outcome) {
+    int failure_pipe[2];
+    if (pipe2(failure_pipe, O_CLOEXEC) != 0)
+        return errno;
+    sigset_t held;
+    inherited_signals inherited;
+    hold_signals(&held, &inherited);
+    pid_t child = fork();
+    if (child == 0) {
+        sigaction(SIGCHLD, &inherited.on_child, NULL);
+        sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
+        become_command(command, variables, variable_count, failure_pipe[1]);
+    }
+    int cause = child < 0 ? errno : 0;
+    close(failure_pipe[1]);
+    if (child > 0) {
+        if (read(failure_pipe[0], &cause, sizeof cause) != sizeof cause)
+            cause = 0;
+        *outcome = wait_passing_signals(child, &held);
+    }
+    close(failure_pipe[0]);
+    release_signals(&held, &inherited);
+    return cause;
+}
+
+void launch_exit(launch_outcome outcome) {
+    if (outcome.signal) {
+        // A core dump of ours would replace the command's.
+        prctl(PR_SET_DUMPABLE, 0);
+        sigaction(outcome.signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        sigset_t only;
+        sigemptyset(&only);
+        sigaddset(&only, outcome.signal);
+        sigprocmask(SIG_UNBLOCK, &only, NULL);
+        kill(getpid(), outcome.signal);
+        // The first process of a PID namespace cannot signal itself.
+        exit(128 + outcome.signal);
+    }
+    exit(outcome.code);
+}
+
+static char *join_path(const char *directory, size_t length, const char *name) {
+    char *path;
+    return asprintf(&path, "%.*s/%s", (int)length, directory, name) < 0 ? NULL : path;
+}
+
+char *launch_find_program(const char *name) {
+    if (strchr(name, '/'))
+        return strdup(name);
+    for (const char *entry = getenv("PATH"); entry;) {
+        size_t length = strcspn(entry, ":");
+        char *path = length ? join_path(entry, length, name) : strdup(name);
+        struct stat status;
+        if (path && access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            return path;
+        free(path);
+        entry = entry[length] ? entry + length + 1 : NULL;
+    }
+    return NULL;
+}
+
+char *launch_find_agent(void) {
+    static const char *const places[] = {"libclrlens.so", "../lib/clrlens/libclrlens.so"};
+    char *self = realpath("/proc/self/exe", NULL);
+    char *found = NULL;
+    for (size_t i = 0; self && !found && i < sizeof places / sizeof *places; i++) {
+        char *path = join_path(self, (size_t)(strrchr(self, '/') - self), places[i]);
+        found = path ? realpath(path, NULL) : NULL;
+        free(path);
+    }
+    free(self);
+    return found;
+}
+
+char *launch_absolute_path(const char *path) {
+    if (path[0] == '/')
+        return strdup(path);
+    char *directory = getcwd(NULL, 0);
+    char *absolute = directory ? join_path(directory, strlen(directory), path) : NULL;
+    free(directory);
+    return absolute;
+}

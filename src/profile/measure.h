@@ -1,0 +1,47 @@
+// What a report adds up: some kinds of sample, in one unit.
+#pragma once
+
+#include "profile/profile.h"
+
+typedef enum {
+    UNIT_NANOSECONDS,
+    UNIT_BYTES,
+    UNIT_COUNT,
+} measure_unit;
+
+typedef struct {
+    const char *name;  // as typed after --measure
+    const char *title; // "CPU time"
+    unsigned kinds;    // a bit for each sample_kind
+    measure_unit unit;
+    const char *count_name; // what a sample's count counts ("calls"); NULL when it has none
+} measure;
+
+typedef enum {
+    MEASURE_CPU,
+    MEASURE_WALL,
+    MEASURE_WAITING,
+    MEASURE_CALLS,
+    MEASURE_ALLOCATIONS,
+    MEASURE_EXCEPTIONS,
+    MEASURE_LOCKS,
+    MEASURE_COUNT,
+} measure_id;
+
+extern const measure measures[MEASURE_COUNT];
+
+// The measure that the profile's mode is for.
+const measure *measure_of(const profile *p);
+
+static inline bool measure_includes(const measure *m, const profile_sample *sample) {
+    return m->kinds >> sample->kind & 1;
+}
+
+// What the sample adds to the measure; 0 for another kind of sample.
+static inline uint64_t measure_sample(const measure *m, const profile_sample *sample) {
+    if (!measure_includes(m, sample))
+        return 0;
+    return m->unit == UNIT_COUNT ? sample->count : sample->weight;
+}
+
+uint64_t measure_total(const profile *p, const measure *m);

@@ -1,0 +1,169 @@
+// A recording in memory, with all its processes merged.
+//
+// Modules, methods, types, files, frames, stacks and threads are tables indexed by id. Entry 0 of
+// each means "none" and is safe to read. Equal things have one id, whichever processes they came
+// from; every id found in a profile is in range; all text is valid UTF-8, though not safe to print
+// (see text.h). Times are nanoseconds since the first process began recording.
+#pragma once
+
+#include "base/map.h"
+#include "base/vector.h"
+#include "recording/reader.h"
+
+typedef struct {
+    char *name;
+    char *path;     // as the first process to load it had it
+    uint32_t flags; // MODULE_NATIVE, MODULE_FRAMEWORK
+} profile_module;
+
+typedef struct {
+    char *name;
+    uint32_t module;
+    method_kind kind;
+} profile_method;
+
+typedef struct {
+    char *name;
+    uint32_t module;
+} profile_type;
+
+typedef struct {
+    uint32_t method;
+    uint32_t file;
+    uint32_t line;
+    uint32_t flags; // FRAME_INLINED
+} profile_frame;
+
+// A frame and its callers. A parent's id is below its child's, so one pass over the table, up or
+// down, carries a value to the leaves or to the roots.
+typedef struct {
+    uint32_t parent; // 0 for a root
+    uint32_t frame;
+    uint32_t method; // the frame's
+    uint32_t depth;  // 1 for a root
+} profile_stack;
+
+typedef struct {
+    char *name; // may be empty
+    uint64_t system_id;
+    uint32_t process; // index into `processes`
+    bool selected;    // false once a filter has left it out
+} profile_thread;
+
+// See sample_kind for what weight, count and subject mean. Thread and stack are never 0.
+typedef struct {
+    uint64_t time;
+    uint64_t weight;
+    uint64_t count;
+    uint32_t thread;
+    uint32_t stack;
+    uint32_t subject;
+    uint32_t awaiter;
+    sample_kind kind;
+} profile_sample;
+
+typedef enum {
+    PROFILE_MODULE,
+    PROFILE_METHOD,
+    PROFILE_TYPE,
+    PROFILE_FILE,
+    PROFILE_FRAME,
+    PROFILE_STACK,
+    PROFILE_THREAD,
+    PROFILE_TABLES,
+} profile_table;
+
+enum {
+    PROCESS_EXACT = 1,
+    PROCESS_CENSUS = 2,
+    PROCESS_ATTACHED = 4,
+};
+
+typedef struct {
+    char *name;    // "app", for `dotnet app.dll`
+    char *command; // the arguments, joined by spaces
+    char *runtime; // its version
+    uint64_t pid;
+    uint64_t parent_pid;
+    uint64_t start_ns; // add it to the times in this process's feature records
+    uint64_t end_ns;
+    bool ended;    // its end was recorded
+    bool is_tool;  // the SDK, MSBuild, the compiler or the test runner, not the user's program
+    bool selected; // false once a filter has left it out
+
+    VECTOR(uint32_t) ids[PROFILE_TABLES]; // for profile_id
+    buffer records;                       // for profile_next_record
+} profile_process;
+
+typedef struct profile {
+    char *mode;
+    char *clock;    // "perf" or "timer"; NULL when nothing was sampled by time
+    uint64_t rate;  // samples a second that the clock gave
+    uint32_t flags; // PROCESS_EXACT and the like, of any process
+    bool complete;
+    recording_stop stop;
+    uint64_t lost;
+    uint64_t date_ns; // of time 0, since 1970
+    uint64_t duration_ns;
+    uint64_t from_ns; // the span that filters have left; 0 to UINT64_MAX without them
+    uint64_t to_ns;
+    VECTOR(char *) notes; // what the user must be told: loss, damage, and the agent's own notes
+
+    VECTOR(profile_process) processes; // from 0
+    VECTOR(profile_sample) samples;    // from 0; in no order of time
+
+    VECTOR(profile_module) modules;
+    VECTOR(profile_method) methods;
+    VECTOR(profile_type) types;
+    VECTOR(char *) files;
+    VECTOR(profile_frame) frames;
+    VECTOR(profile_stack) stacks;
+    VECTOR(profile_thread) threads;
+
+    map index[PROFILE_TABLES]; // finds the entry that equals a new one
+} profile;
+
+// Reads all that is sound in the file, and notes what was not. NULL when there is no process in it.
+profile *profile_load(const char *path, failure *why);
+
+// Accepts NULL.
+void profile_free(profile *p);
+
+// Adds a note, unless the profile has it already.
+void profile_note(profile *p, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// The id of the stack that has `frame` under `parent`. A new one moves the table of stacks.
+uint32_t profile_add_stack(profile *p, uint32_t parent, uint32_t frame);
+
+static inline const char *profile_method_name(const profile *p, uint32_t method) {
+    return p->methods.items[method].name;
+}
+
+static inline const char *profile_method_module(const profile *p, uint32_t method) {
+    return p->modules.items[p->methods.items[method].module].name;
+}
+
+// Whether the method is managed code of the program or its packages, rather than of .NET.
+bool profile_method_is_own(const profile *p, uint32_t method);
+
+// A record of a feature: one whose type is RECORD_LINES_BASE or more. Its fields are as the agent
+// wrote them, and are not to be trusted.
+//
+//     for (profile_record r = {0}; profile_next_record(p, &r);)
+//         if (r.type == RECORD_CENSUS)
+//             type = profile_id(r.process, PROFILE_TYPE, record_number(&r.fields));
+typedef struct {
+    unsigned type;
+    record_fields fields; // valid as long as the profile
+    const profile_process *process;
+    record_fields rest;
+} profile_record;
+
+// Goes through the selected processes one by one, and each one's records in the order written.
+bool profile_next_record(const profile *p, profile_record *record);
+
+// The profile's id for an id in one of the process's records; 0 if the process never defined it.
+static inline uint32_t profile_id(const profile_process *process, profile_table which,
+                                  uint64_t id) {
+    return id - 1 < process->ids[which].count ? process->ids[which].items[id - 1] : 0;
+}
