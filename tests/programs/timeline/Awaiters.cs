@@ -1,0 +1,107 @@
+// Each Burn... method runs only in a continuation, after its caller has left the stack, under an
+// awaiter that no other uses. `Shared` has two awaiters at once, which only the instance tells apart.
+using System.Diagnostics;
+using System.Runtime.CompilerServices;
+
+static class Awaiters
+{
+    const int Rounds = 10;
+    static object litter;
+
+    public static async Task Run()
+    {
+        for (int round = 0; round < Rounds; round++)
+        {
+            await AwaitTask();
+            await AwaitValueTask();
+            await AwaitPooled();
+            await AwaitGeneric();
+            await AwaitAll();
+            await AwaitRun();
+            await AwaitInline();
+            await AwaitIterator();
+            await AwaitWithOthers();
+            await Task.WhenAll(AwaitLeft(), AwaitRight());
+        }
+        await AwaitSleeper();
+        await Task.Run(() => { SynchronizationContext.SetSynchronizationContext(new PoolContext()); return AwaitInContext(); });
+    }
+
+    static async Task AwaitTask() => await Middle();
+    static async Task<int> Middle() => await OfTask().ConfigureAwait(false) + 1;
+    static async Task<int> OfTask() { await Task.Delay(2); BurnTask(); return 1; }
+
+    static async ValueTask AwaitValueTask() => await OfValueTask();
+    static async ValueTask<decimal> OfValueTask() { await Task.Delay(2); BurnValueTask(); return 1; }
+
+    static async Task AwaitPooled() => await PooledMiddle();
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
+    static async ValueTask PooledMiddle() => await OfPooled();
+    [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+    static async ValueTask<Guid> OfPooled() { await Task.Delay(2); BurnPooled(); return default; }
+
+    static async Task AwaitGeneric() => await OfGeneric("shared code");
+    static async Task<T> OfGeneric<T>(T value) { await Task.Delay(2); BurnGeneric(); return value; }
+
+    static async Task AwaitAll() => await Task.WhenAll(OfAll(), Task.Delay(1));
+    static async Task OfAll() { await Task.Delay(2); BurnAll(); }
+
+    static async Task AwaitRun() => await Task.Run(OfRun);
+    static async Task OfRun() { await Task.Delay(2); BurnRun(); }
+
+    // OfInline resumes on top of the stack of Finish, which it awaits and is not awaited by.
+    static async Task AwaitInline() => await OfInline();
+    static async Task OfInline() { await Finish(); BurnInline(); }
+    static async Task Finish() => await Task.Delay(2);
+
+    static async Task AwaitIterator() { await foreach (int _ in Relay()) { } }
+    static async IAsyncEnumerable<int> Relay() { await foreach (int n in OfIterator()) yield return n; }
+    static async IAsyncEnumerable<int> OfIterator() { await Task.Delay(2); BurnIterator(); yield return 1; }
+
+    static async Task AwaitWithOthers()
+    {
+        Task task = OfMany();
+        await Task.WhenAll(AwaitFirst(task), task);
+    }
+    static async Task AwaitFirst(Task task) => await task;
+    static async Task OfMany() { await Task.Delay(2); BurnMany(); }
+
+    static async Task AwaitLeft() => await Shared(BurnLeft);
+    static async Task AwaitRight() => await Shared(BurnRight);
+    static async Task Shared(Action burn) { await Task.Delay(2); burn(); }
+
+    static async Task AwaitSleeper() => await OfSleeper();
+    static async Task OfSleeper() { await Task.Delay(20); BurnNothing(); }
+
+    sealed class PoolContext : SynchronizationContext { }
+    static async Task AwaitInContext() => await OfContext();
+    static async Task OfContext() { await Task.Delay(20); for (int i = 0; i < Rounds; i++) BurnContext(); }
+
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnTask() => Spin();
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnValueTask() => Spin();
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnPooled() => Spin();
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnGeneric() => Spin();
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnAll() => Spin();
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnRun() => Spin();
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnInline() => Spin();
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnIterator() => Spin();
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnMany() => Spin();
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnLeft() => Spin();
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnRight() => Spin();
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnContext() => Spin();
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnNothing() { Thread.Sleep(200); litter = null; }
+
+    // Collects half way, so that the state machines move while they run.
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static void Spin()
+    {
+        for (int half = 0; half < 2; half++)
+        {
+            long start = Stopwatch.GetTimestamp();
+            while (Stopwatch.GetElapsedTime(start).TotalMilliseconds < 10)
+                litter = new byte[16];
+            if (half == 0)
+                GC.Collect(0, GCCollectionMode.Forced, blocking: true, compacting: true);
+        }
+    }
+}

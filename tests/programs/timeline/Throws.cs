@@ -1,0 +1,86 @@
+// Throws known numbers of exceptions in every way there is, then returns how many the runtime
+// announced to the program itself.
+using System.Runtime.CompilerServices;
+
+sealed class StormException : Exception { }
+sealed class RethrownException : Exception { }
+sealed class AwaitedException : Exception { }
+sealed class InnerException : Exception { }
+sealed class GenericException<T> : Exception { }
+
+static class Throws
+{
+    static int announced;
+    static int[] missing = null;
+    static int zero;
+
+    public static string Run(int storm)
+    {
+        AppDomain.CurrentDomain.FirstChanceException += (_, _) => Interlocked.Increment(ref announced);
+        Repeat(11, Rethrow);
+        Repeat(13, () => Await().GetAwaiter().GetResult());
+        Repeat(17, Dereference);
+        Repeat(19, Divide);
+        Repeat(23, ThrowFromCatch);
+        Repeat(29, ThrowGeneric);
+        Repeat(31, Parse);
+
+        int each = storm / 2;
+        var left = new Thread(() => Repeat(each, Storm)) { Name = "left" };
+        var right = new Thread(() => Repeat(each, Storm)) { Name = "right" };
+        left.Start();
+        right.Start();
+        left.Join();
+        right.Join();
+        return announced.ToString();
+    }
+
+    static void Repeat(int times, Action action)
+    {
+        for (int i = 0; i < times; i++)
+        {
+            try { action(); }
+            catch (Exception) { }
+        }
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Storm() => throw new StormException();
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void ThrowOnce() => throw new RethrownException();
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Rethrow()
+    {
+        try { ThrowOnce(); }
+        catch (RethrownException) { throw; }
+    }
+
+    static async Task Fail()
+    {
+        await Task.Yield();
+        throw new AwaitedException();
+    }
+
+    static async Task Await() => await Fail();
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Dereference() => missing[0] = 1;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Divide() => zero = 1 / zero;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void ThrowFromCatch()
+    {
+        try { throw new InnerException(); }
+        catch (InnerException inner) { throw new InvalidOperationException("outer", inner); }
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void ThrowGeneric() => throw new GenericException<int>();
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Parse() => zero = int.Parse("none");
+}

@@ -1,0 +1,82 @@
+using System.Runtime;
+using System.Runtime.CompilerServices;
+
+static class Troubles
+{
+    static readonly object north = new(), south = new();
+
+    // Returns once two threads each wait for the other's lock, which they do until the program ends.
+    public static string Deadlock()
+    {
+        long before = Monitor.LockContentionCount;
+        var both = new Barrier(2);
+        new Thread(() => { lock (north) { both.SignalAndWait(); WantSouth(); } }) { Name = "north", IsBackground = true }.Start();
+        new Thread(() => { lock (south) { both.SignalAndWait(); WantNorth(); } }) { Name = "south", IsBackground = true }.Start();
+        while (Volatile.Read(ref wanting) < 2 || Monitor.LockContentionCount < before + 2)
+            Thread.Sleep(5);
+        Thread.Sleep(300);
+        return "stuck";
+    }
+
+    static int wanting;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void WantSouth() { Interlocked.Increment(ref wanting); lock (south) { } }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void WantNorth() { Interlocked.Increment(ref wanting); lock (north) { } }
+
+    sealed record Link(object Next);
+
+    // Collects a large live heap, over and over, beside a thread that only computes. Returns how
+    // long the runtime says it paused, in nanoseconds.
+    public static string Collect()
+    {
+        Link chain = null;
+        for (int i = 0; i < 300_000; i++)
+            chain = new Link(chain);
+        bool done = false;
+        var started = new SemaphoreSlim(0);
+        var bystander = new Thread(() => { started.Release(); while (!Volatile.Read(ref done)) { } }) { Name = "bystander" };
+        bystander.Start();
+        started.Wait();
+        TimeSpan before = GC.GetTotalPauseDuration();
+        while ((GC.GetTotalPauseDuration() - before).TotalMilliseconds < 600)
+        {
+            GC.Collect();
+            Thread.Sleep(1);
+        }
+        Volatile.Write(ref done, true);
+        bystander.Join();
+        GC.KeepAlive(chain);
+        return ((GC.GetTotalPauseDuration() - before).Ticks * 100).ToString();
+    }
+
+    // Has methods compiled at known tiers. Returns how many this thread compiled, and how long the
+    // runtime says that took.
+    public static string Compile()
+    {
+        Once();
+        Optimized();
+        Looping();
+        var dynamic = new System.Reflection.Emit.DynamicMethod("Emitted", null, null);
+        dynamic.GetILGenerator().Emit(System.Reflection.Emit.OpCodes.Ret);
+        dynamic.CreateDelegate<Action>()();
+        return $"{{\"count\":{JitInfo.GetCompiledMethodCount(true)},\"ns\":{JitInfo.GetCompilationTime(true).Ticks * 100}}}";
+    }
+
+    static int sink;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Once() => sink++;
+
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
+    static void Optimized() => sink++;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Looping()
+    {
+        for (int i = 0; i < 1_000_000; i++)
+            sink += i;
+    }
+}
