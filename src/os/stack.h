@@ -1,0 +1,78 @@
+// Walks stacks of managed and native frames, without the runtime's help.
+//
+// Native code is unwound by its own tables. Generated code has none that a signal handler can
+// reach, so where the walk meets an address that it has not learnt, it follows the frame pointer
+// and keeps the stack words that it stepped over. os_stack_recover later finds in them any caller
+// that was skipped, and teaches the walk that address.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    OS_STACK_MAX_FRAMES = 4096,
+    OS_STACK_MAX_SPILL = 1024,
+};
+
+typedef struct {
+    uintptr_t pc;
+    uintptr_t sp;
+    uintptr_t fp;  // 0 if unknown
+    uintptr_t top; // the stack ends below this; 0 if unknown
+} os_registers;
+
+typedef struct {
+    // An address inside the instruction that the frame is executing: for a caller, its call.
+    uint64_t address : 56;
+    uint64_t spilled : 7;        // words of the spill that belong to this frame
+    uint64_t is_interrupted : 1; // stopped anywhere, not in a call
+    uintptr_t fp;
+} os_frame;
+
+// The caller provides both arrays, of the sizes above. The leaf comes first.
+typedef struct {
+    os_frame *frames;
+    uintptr_t *spill;
+    uint32_t count;
+    uint32_t spill_count;
+    bool is_truncated; // deeper than the limit
+    bool is_broken;    // did not reach the thread's start
+} os_stack;
+
+// Walks are safe between these two calls, which nest. Between them, call os_stack_refresh often,
+// from one thread at a time: it notices libraries that came and went.
+bool os_stack_open(void);
+bool os_stack_refresh(void);
+void os_stack_close(void);
+
+// Signal-safe. The stack may be another thread's, even one that changes or ends meanwhile.
+void os_stack_walk(const os_registers *from, os_stack *stack);
+
+// Walks the calling thread, from its caller.
+void os_stack_walk_here(os_stack *stack);
+
+// What the caller of os_stack_recover knows of an address.
+typedef struct {
+    enum {
+        OS_CODE_NONE,
+        OS_CODE_NATIVE,
+        OS_CODE_STUB,
+        OS_CODE_METHOD,
+    } kind;
+    uintptr_t start; // of a method; 0 if unknown
+    bool may_unload;
+} os_code;
+
+typedef os_code (*os_code_lookup)(void *context, uintptr_t address);
+
+// Puts the callers that the walk skipped after `frame` in `callers`, innermost first, and returns
+// their number. `spill` is the frame's own part.
+size_t os_stack_recover(const os_frame *frame, const uintptr_t *spill, os_code_lookup lookup,
+                        void *context, uintptr_t *callers, size_t max);
+
+// Whether the method body at `start` takes over its caller's frame (on-stack replacement).
+bool os_stack_is_replacement(uintptr_t start);
+
+// Copies memory that may not be mapped. Signal-safe; between os_stack_open and os_stack_close.
+bool os_read_memory(uintptr_t address, void *out, size_t size);
