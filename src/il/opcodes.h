@@ -1,0 +1,61 @@
+// The instruction set of ECMA-335, partition III: how each instruction is laid out, and where
+// control goes after it.
+#pragma once
+
+#include <stdint.h>
+
+// The opcodes that are written or looked for by name. Two-byte opcodes keep their 0xfe.
+typedef enum {
+    OP_NOP = 0x00,
+    OP_LDLOCA_S = 0x12,
+    OP_LDC_I4_0 = 0x16,
+    OP_LDC_I4_S = 0x1f,
+    OP_LDC_I4 = 0x20,
+    OP_LDC_I8 = 0x21,
+    OP_DUP = 0x25,
+    OP_POP = 0x26,
+    OP_CALL = 0x28,
+    OP_CALLI = 0x29,
+    OP_RET = 0x2a,
+    OP_BR_S = 0x2b,
+    OP_BRTRUE_S = 0x2d,
+    OP_BR = 0x38,
+    OP_SWITCH = 0x45,
+    OP_LDIND_I8 = 0x4c,
+    OP_STIND_I8 = 0x55,
+    OP_ADD = 0x58,
+    OP_CONV_I8 = 0x6a,
+    OP_LDFLD = 0x7b,
+    OP_STFLD = 0x7d,
+    OP_LDSFLD = 0x7e,
+    OP_STSFLD = 0x80,
+    OP_CONV_I = 0xd3,
+    OP_LEAVE = 0xdd,
+    OP_LEAVE_S = 0xde,
+    OP_TWO_BYTES = 0xfe,
+    OP_LDLOCA = 0xfe0d,
+    OP_TAIL = 0xfe14,
+} il_opcode;
+
+typedef enum {
+    FLOW_INVALID, // there is no such opcode
+    FLOW_NEXT,    // always reaches the next instruction
+    FLOW_MAY_THROW,
+    FLOW_PREFIX, // forms one instruction with the next
+    FLOW_BRANCH, // its operand is a target
+    FLOW_SWITCH, // its operand is a count, and that many targets follow
+    FLOW_END,    // returns or throws
+} il_flow;
+
+typedef struct {
+    uint8_t flow;
+    uint8_t operand_size;
+} il_opcode_form;
+
+il_opcode_form il_form_of(uint16_t opcode);
+
+// The same branch with a four-byte operand.
+uint16_t il_long_branch(uint16_t short_branch);
+
+// Writes an instruction at `out`, which has room, and returns the byte after.
+uint8_t *il_put_instruction(uint8_t *out, uint16_t opcode, uint64_t operand);

@@ -1,0 +1,202 @@
+#include "il/probes.h"
+
+#include "il/body_format.h"
+#include "il/tables.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SIGNATURE_LOCALS = 0x07,
+    ELEMENT_VALUE_TYPE = 0x11,
+    MAX_LOCALS = 0xfffe,
+    COUNTER_SIZE = 8,
+    PROBE_STACK = 3,
+    PROBE_ROOM = 40,
+    PROLOGUE_ROOM = 64,
+    CALL_SIZE = 5,
+};
+
+const char *il_locals_add_frame(il_bytes locals, const il_frame *frame, uint8_t *out, size_t *size,
+                                uint16_t *frame_local) {
+    uint32_t count = 0;
+    il_bytes types = {0};
+    if (locals.size > 0) {
+        il_cursor in = il_cursor_at(locals, 0);
+        uint8_t kind = il_u8(&in);
+        count = il_compressed(&in);
+        types = il_take(&in, il_remaining(&in));
+        if (kind != SIGNATURE_LOCALS || in.failed)
+            return "the signature of its locals is damaged";
+    }
+    if (count >= MAX_LOCALS)
+        return "it has no room for another local";
+    uint8_t *end = il_put_compressed(il_put(out, SIGNATURE_LOCALS, 1), count + 1);
+    if (types.size > 0)
+        memcpy(end, types.data, types.size);
+    end = il_put(end + types.size, ELEMENT_VALUE_TYPE, 1);
+    end = il_put_compressed(end, IL_TOKEN_ROW(frame->type) << 2); // the tag of a TypeDef is 0
+    *size = (size_t)(end - out);
+    *frame_local = (uint16_t)count;
+    return NULL;
+}
+
+// The JIT weighs a method by its size before inlining it, so every form here is the shortest.
+static uint8_t *put_constant(uint8_t *out, uint32_t value) {
+    if (value <= 8)
+        return il_put_instruction(out, (uint16_t)(OP_LDC_I4_0 + value), 0);
+    return il_put_instruction(out, value <= INT8_MAX ? OP_LDC_I4_S : OP_LDC_I4, value);
+}
+
+static uint8_t *put_frame_address(uint8_t *out, const il_probes *probes) {
+    uint16_t local = probes->frame_local;
+    return il_put_instruction(out, local <= UINT8_MAX ? OP_LDLOCA_S : OP_LDLOCA, local);
+}
+
+static uint8_t *put_advance(uint8_t *out, uint32_t counters) {
+    if (counters == 0)
+        return out;
+    return il_put_instruction(put_constant(out, counters * COUNTER_SIZE), OP_ADD, 0);
+}
+
+// The frame's address is never on the stack across a branch or a call: the JIT would then keep the
+// frame in memory rather than in a register.
+static uint8_t *put_prologue(uint8_t *out, const il_probes *probes) {
+    const il_frame *frame = probes->frame;
+    out = il_put_instruction(out, OP_LDSFLD, frame->thread);
+    out = il_put_instruction(out, OP_BRTRUE_S, CALL_SIZE);
+    out = il_put_instruction(out, OP_CALL, frame->attach);
+    out = put_frame_address(out, probes);
+    out = il_put_instruction(out, OP_LDSFLD, frame->thread);
+    out = put_advance(out, probes->first_counter);
+    out = il_put_instruction(out, OP_STFLD, frame->counters);
+    out = put_frame_address(out, probes);
+    out = put_constant(out, probes->statement_count);
+    return il_put_instruction(out, OP_STFLD, frame->statements);
+}
+
+static uint8_t *put_probe(uint8_t *out, const il_probes *probes, uint32_t counter) {
+    static const uint8_t increment[] = {OP_DUP,     OP_LDIND_I8, OP_LDC_I4_0 + 1,
+                                        OP_CONV_I8, OP_ADD,      OP_STIND_I8};
+    out = put_frame_address(out, probes);
+    out = il_put_instruction(out, OP_LDFLD, probes->frame->counters);
+    out = put_advance(out, counter - probes->first_counter);
+    memcpy(out, increment, sizeof increment);
+    return out + sizeof increment;
+}
+
+// Marks the instructions that can be reached other than from the one before.
+static void mark_entries(const il_body *body, bool *entry) {
+    for (const il_instruction *at = body->instructions; at < body->instructions + body->count;
+         at++) {
+        if (at->form.flow == FLOW_BRANCH)
+            entry[at->operand] = true;
+        for (uint32_t c = 1; at->form.flow == FLOW_SWITCH && c <= body->switches[at->operand]; c++)
+            entry[body->switches[at->operand + c]] = true;
+    }
+    for (uint32_t c = 0; c < body->clause_count; c++) {
+        entry[body->clauses[c].handler_start] = true;
+        if (body->clauses[c].kind == CLAUSE_FILTER)
+            entry[body->clauses[c].type_or_filter] = true;
+    }
+}
+
+static bool run_together(const il_body *body, const bool *entry, uint32_t first, uint32_t second) {
+    for (uint32_t i = first; i < second; i++)
+        if (body->instructions[i].form.flow != FLOW_NEXT || entry[i + 1])
+            return false;
+    return true;
+}
+
+static uint32_t first_prefix(const il_body *body, uint32_t index) {
+    while (index > 0 && body->instructions[index - 1].form.flow == FLOW_PREFIX)
+        index--;
+    return index;
+}
+
+static bool follows_tail_call(const il_body *body, uint32_t index) {
+    if (index == 0)
+        return false;
+    for (uint32_t i = first_prefix(body, index - 1); i < index; i++)
+        if (body->instructions[i].opcode == OP_TAIL)
+            return true;
+    return false;
+}
+
+typedef struct {
+    bool *entry;      // by instruction
+    il_bytes *before; // by instruction
+    uint32_t *starts; // by statement: its first instruction
+    uint8_t *code;    // of all the probes
+} workspace;
+
+static const char *place_probes(const il_body *body, const il_probes *probes, workspace *work) {
+    mark_entries(body, work->entry);
+    uint8_t *code = work->code;
+    uint32_t counter = probes->first_counter - 1;
+    for (uint32_t s = 0; s < probes->statement_count; s++) {
+        uint32_t start = il_body_index_at(body, probes->statements[s].offset);
+        if (start >= body->count || (s > 0 && start < work->starts[s - 1]))
+            return "its PDB has a statement where no instruction starts";
+        start = work->starts[s] = first_prefix(body, start);
+        if (follows_tail_call(body, start))
+            return "a statement starts between a tail call and its return";
+        if (s == 0 || !run_together(body, work->entry, work->starts[s - 1], start)) {
+            uint8_t *end = put_probe(code, probes, ++counter);
+            work->before[start] = (il_bytes){code, (size_t)(end - code)};
+            code = end;
+        }
+        probes->statements[s].counter = counter;
+    }
+    return NULL;
+}
+
+static const char *rewrite(il_body body, const il_probes *probes, workspace *work,
+                           il_written *out) {
+    if (body.max_stack > UINT16_MAX - PROBE_STACK)
+        return "it has no room on its stack";
+    if ((uint64_t)probes->first_counter + probes->statement_count > IL_MAX_COUNTERS)
+        return "its assembly has more than 16 million statements";
+    const char *problem = place_probes(&body, probes, work);
+    if (problem)
+        return problem;
+    uint8_t prologue[PROLOGUE_ROOM];
+    size_t prologue_size = (size_t)(put_prologue(prologue, probes) - prologue);
+    body.max_stack += PROBE_STACK;
+    body.locals = probes->locals;
+    problem = il_body_write(&body, (il_insertions){{prologue, prologue_size}, work->before}, out);
+    for (uint32_t s = 0; !problem && s < probes->statement_count; s++)
+        probes->statements[s].new_offset = out->offsets[work->starts[s]];
+    return problem;
+}
+
+const char *il_probes_insert(const il_body *body, const il_probes *probes, il_written *out) {
+    *out = (il_written){0};
+    workspace work = {
+        .entry = calloc(body->count, sizeof *work.entry),
+        .before = calloc(body->count, sizeof *work.before),
+        .starts = calloc(probes->statement_count, sizeof *work.starts),
+        .code = calloc(probes->statement_count, PROBE_ROOM),
+    };
+    bool ready = work.entry && work.before && work.starts && work.code;
+    const char *problem = ready ? rewrite(*body, probes, &work, out) : IL_OUT_OF_MEMORY;
+    free(work.entry);
+    free(work.before);
+    free(work.starts);
+    free(work.code);
+    return problem;
+}
+
+size_t il_attach_body(const il_frame *frame, uint32_t signature, uintptr_t function,
+                      uintptr_t argument, uint8_t out[IL_ATTACH_SIZE]) {
+    uint8_t *end = il_put_instruction(out + 1, OP_LDC_I8, argument);
+    end = il_put_instruction(end, OP_CONV_I, 0);
+    end = il_put_instruction(end, OP_LDC_I8, function);
+    end = il_put_instruction(end, OP_CONV_I, 0);
+    end = il_put_instruction(end, OP_CALLI, signature);
+    end = il_put_instruction(end, OP_STSFLD, frame->thread);
+    end = il_put_instruction(end, OP_RET, 0);
+    size_t size = (size_t)(end - out);
+    out[0] = (uint8_t)((size - 1) << 2 | HEADER_TINY);
+    return size;
+}

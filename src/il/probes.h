@@ -1,0 +1,64 @@
+// Rewrites a method so that it counts its statements.
+//
+// Each instrumented module gets one value type, and each method one local of it:
+//
+//     struct Frame {
+//         nint counters;  // this thread's counters for this method
+//         int statements;
+//         [ThreadStatic] static nint thread; // this thread's counters for the whole module
+//         static void Attach() => thread = native_function(argument);
+//     }
+//
+// The prologue fills the local, calling Attach on the thread's first visit to the module. A probe
+// is then `counters[n]++` on 64 bits that no other thread writes.
+#pragma once
+
+#include "il/body.h"
+
+// The tokens of the type and its members.
+typedef struct {
+    uint32_t type;
+    uint32_t counters;
+    uint32_t statements;
+    uint32_t thread;
+    uint32_t attach;
+} il_frame;
+
+// Writes the signature of a method's locals with the frame appended, to `out`, which has room for
+// IL_LOCALS_GROWTH bytes more than `locals`. `locals` is empty for a method that has none.
+enum {
+    IL_LOCALS_GROWTH = 12
+};
+const char *il_locals_add_frame(il_bytes locals, const il_frame *frame, uint8_t *out, size_t *size,
+                                uint16_t *frame_local);
+
+typedef struct {
+    uint32_t offset;     // given, in rising order
+    uint32_t new_offset; // where the statement starts once rewritten
+    // From the module's first. Statements that always run together share one.
+    uint32_t counter;
+} il_statement;
+
+typedef struct {
+    const il_frame *frame;
+    uint32_t locals; // the token of the signature that holds the frame
+    uint16_t frame_local;
+    uint32_t first_counter;
+    il_statement *statements; // at least one
+    uint32_t statement_count;
+} il_probes;
+
+enum {
+    IL_MAX_COUNTERS = 1 << 24
+};
+
+// Writes the rewritten body and completes the statements.
+const char *il_probes_insert(const il_body *body, const il_probes *probes, il_written *out);
+
+// Writes the whole body of Attach and returns its size. `signature` is the token of
+// `unmanaged cdecl nint(nint)`.
+enum {
+    IL_ATTACH_SIZE = 32
+};
+size_t il_attach_body(const il_frame *frame, uint32_t signature, uintptr_t function,
+                      uintptr_t argument, uint8_t out[IL_ATTACH_SIZE]);

@@ -1,0 +1,233 @@
+#include "profile/lines.h"
+
+#include "profile/allocate.h"
+#include "profile/filter.h"
+#include "recording/lines.h"
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+// A statement's hits hold the index of its counter until every record has been read.
+typedef struct {
+    const profile_process *process;
+    map by_number; // of this process: (assembly, counter) -> index in `hits`, plus one
+    VECTOR(uint64_t) hits;
+} counters;
+
+static void read_statements(line_table *t, counters *all, profile_record *r) {
+    uint32_t assembly = (uint32_t)record_number(&r->fields);
+    uint32_t method = profile_id(r->process, PROFILE_METHOD, record_number(&r->fields));
+    while (r->fields.at < r->fields.end) {
+        statement s = {.method = method};
+        uint64_t key = map_pair(assembly, (uint32_t)record_number(&r->fields));
+        s.file = profile_id(r->process, PROFILE_FILE, record_number(&r->fields));
+        s.line = (uint32_t)record_number(&r->fields);
+        s.column = (uint32_t)record_number(&r->fields);
+        s.end_line = s.line + (uint32_t)record_number(&r->fields);
+        s.end_column = (uint32_t)record_number(&r->fields);
+        if (r->fields.damaged || !s.file || !s.line || s.end_line < s.line)
+            continue;
+        if (!map_get(&all->by_number, key)) {
+            vector_add(&all->hits, 0);
+            allocated(map_put(&all->by_number, key, all->hits.count));
+        }
+        s.hits = map_get(&all->by_number, key) - 1;
+        vector_add(&t->statements, s);
+    }
+}
+
+static void read_hits(counters *all, record_fields *fields) {
+    uint32_t assembly = (uint32_t)record_number(fields);
+    for (uint32_t counter = 0; fields->at < fields->end;) {
+        counter += (uint32_t)record_number(fields);
+        uint64_t hits = record_number(fields);
+        uint64_t index = map_get(&all->by_number, map_pair(assembly, counter));
+        if (index - 1 < all->hits.count)
+            all->hits.items[index - 1] += hits;
+    }
+}
+
+static int compare_statements(const void *left, const void *right) {
+    const statement *a = left;
+    const statement *b = right;
+    const int orders[] = {
+        ORDER(a->file, b->file),
+        ORDER(a->line, b->line),
+        ORDER(a->column, b->column),
+        ORDER(a->end_line, b->end_line),
+        ORDER(a->end_column, b->end_column),
+        ORDER(a->method, b->method),
+    };
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return 0;
+}
+
+// One statement can come from several processes, or from an assembly loaded several times.
+static void merge_statements(line_table *t) {
+    statement *all = t->statements.items;
+    if (t->statements.count == 0)
+        return;
+    qsort(all, t->statements.count, sizeof *all, compare_statements);
+    size_t last = 0;
+    for (size_t i = 1; i < t->statements.count; i++) {
+        if (compare_statements(&all[last], &all[i]) == 0)
+            all[last].hits += all[i].hits;
+        else
+            all[++last] = all[i];
+    }
+    t->statements.count = last + 1;
+}
+
+static void load_statements(line_table *t, const profile *p) {
+    counters all = {0};
+    for (profile_record r = {0}; profile_next_record(p, &r);) {
+        if (r.process != all.process)
+            map_free(&all.by_number);
+        all.process = r.process;
+        if (r.type == RECORD_STATEMENTS)
+            read_statements(t, &all, &r);
+        else if (r.type == RECORD_HITS)
+            read_hits(&all, &r.fields);
+    }
+    for (size_t i = 0; all.hits.items && i < t->statements.count; i++)
+        t->statements.items[i].hits = all.hits.items[t->statements.items[i].hits];
+    map_free(&all.by_number);
+    vector_free(&all.hits);
+    merge_statements(t);
+}
+
+static int compare_lines(const void *left, const void *right) {
+    const source_line *a = left;
+    const source_line *b = right;
+    if (a->file != b->file)
+        return ORDER(a->file, b->file);
+    return a->line != b->line ? ORDER(a->line, b->line) : ORDER(a->method, b->method);
+}
+
+static void merge_lines(line_table *t) {
+    source_line *all = t->lines.items;
+    if (t->lines.count == 0)
+        return;
+    qsort(all, t->lines.count, sizeof *all, compare_lines);
+    size_t last = 0;
+    for (size_t i = 1; i < t->lines.count; i++) {
+        if (compare_lines(&all[last], &all[i]) != 0) {
+            all[++last] = all[i];
+            continue;
+        }
+        all[last].statements += all[i].statements;
+        all[last].statements_run += all[i].statements_run;
+        if (all[i].hits > all[last].hits)
+            all[last].hits = all[i].hits;
+    }
+    t->lines.count = last + 1;
+}
+
+static source_line line_of_frame(const profile_frame *frame) {
+    return (source_line){.file = frame->file, .line = frame->line, .method = frame->method};
+}
+
+// A node of the tree of stacks.
+typedef struct {
+    uint64_t self, total;
+    uint32_t first_child, next_sibling;
+    source_line *line;    // of its frame, if that has one
+    source_line *nearest; // of it or its nearest caller
+} node;
+
+static node *weigh_stacks(const profile *p, const measure *m) {
+    node *nodes = allocate(p->stacks.count, sizeof *nodes);
+    for (size_t i = 0; i < p->samples.count; i++)
+        nodes[p->samples.items[i].stack].self += measure_sample(m, &p->samples.items[i]);
+    for (uint32_t s = (uint32_t)p->stacks.count - 1; s > 0; s--) {
+        node *parent = &nodes[p->stacks.items[s].parent];
+        nodes[s].total += nodes[s].self;
+        parent->total += nodes[s].total;
+        nodes[s].next_sibling = parent->first_child;
+        parent->first_child = s;
+    }
+    return nodes;
+}
+
+static void add_sampled_lines(line_table *t, const profile *p, const node *nodes) {
+    bool *seen = allocate(p->frames.count, sizeof *seen);
+    for (size_t s = 1; s < p->stacks.count; s++) {
+        uint32_t id = p->stacks.items[s].frame;
+        const profile_frame *frame = &p->frames.items[id];
+        if (nodes[s].total == 0 || !frame->file || !frame->line || seen[id])
+            continue;
+        seen[id] = true;
+        vector_add(&t->lines, line_of_frame(frame));
+    }
+    free(seen);
+}
+
+static void add_own_times(line_table *t, const profile *p, node *nodes) {
+    for (size_t s = 1; s < p->stacks.count; s++) {
+        source_line key = line_of_frame(&p->frames.items[p->stacks.items[s].frame]);
+        node *n = &nodes[s];
+        if (n->total > 0 && key.file)
+            n->line = bsearch(&key, t->lines.items, t->lines.count, sizeof key, compare_lines);
+        n->nearest = n->line ? n->line : nodes[p->stacks.items[s].parent].nearest;
+        if (n->nearest)
+            n->nearest->time_ns += n->self;
+    }
+}
+
+// Walks the tree depth first, and credits a line only where no caller is on the same line.
+static void add_total_times(line_table *t, const profile *p, const node *nodes) {
+    uint32_t *open = allocate(t->lines.count, sizeof *open);
+    for (uint32_t s = nodes[0].first_child; s != 0;) {
+        if (nodes[s].line && open[nodes[s].line - t->lines.items]++ == 0)
+            nodes[s].line->total_ns += nodes[s].total;
+        uint32_t next = nodes[s].first_child;
+        for (; next == 0 && s != 0; s = p->stacks.items[s].parent) {
+            if (nodes[s].line)
+                open[nodes[s].line - t->lines.items]--;
+            next = nodes[s].next_sibling;
+        }
+        s = next;
+    }
+    free(open);
+}
+
+line_table lines_load(const profile *p, const measure *m) {
+    line_table t = {0};
+    load_statements(&t, p);
+    for (size_t i = 0; i < t.statements.count; i++) {
+        const statement *s = &t.statements.items[i];
+        vector_add(&t.lines, (source_line){s->file, s->line, s->method, .statements = 1,
+                                           .statements_run = s->hits > 0, .hits = s->hits});
+    }
+    node *nodes = m ? weigh_stacks(p, m) : NULL;
+    if (nodes)
+        add_sampled_lines(&t, p, nodes);
+    merge_lines(&t);
+    if (nodes && t.lines.count > 0) {
+        add_own_times(&t, p, nodes);
+        add_total_times(&t, p, nodes);
+    }
+    free(nodes);
+    return t;
+}
+
+void lines_keep_methods(line_table *t, const profile *p, const char *pattern) {
+    bool *selected = filter_select_methods(p, pattern);
+    size_t kept = 0;
+    for (size_t i = 0; i < t->statements.count; i++)
+        if (selected[t->statements.items[i].method])
+            t->statements.items[kept++] = t->statements.items[i];
+    t->statements.count = kept;
+    kept = 0;
+    for (size_t i = 0; i < t->lines.count; i++)
+        if (selected[t->lines.items[i].method])
+            t->lines.items[kept++] = t->lines.items[i];
+    t->lines.count = kept;
+    free(selected);
+}
+
+void lines_free(line_table *t) {
+    vector_free(&t->statements);
+    vector_free(&t->lines);
+}

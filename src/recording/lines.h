@@ -1,0 +1,21 @@
+// The records of source files and statements. docs/lines.md gives their fields.
+#pragma once
+
+#include "recording/format.h"
+
+enum {
+    RECORD_SOURCE = RECORD_LINES_BASE,
+    RECORD_STATEMENTS,
+    RECORD_HITS,
+};
+
+typedef enum {
+    CHECKSUM_NONE,
+    CHECKSUM_SHA1,
+    CHECKSUM_SHA256,
+} checksum_kind;
+
+// Of a source file, on disk or embedded.
+enum {
+    SOURCE_MAX_SIZE = 32 << 20
+};
