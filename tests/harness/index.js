@@ -4,4 +4,5 @@ export * from './commands.js';
 export * from './nuget.js';
 export * from './paths.js';
 export * from './programs.js';
+export * from './projects.js';
 export * from './recordings.js';

@@ -63,3 +63,17 @@ export function row(rows, pattern, field = 'method') {
   const listed = (found.length ? found : rows).slice(0, 60).map((each) => each[field]);
   throw new Error(`${found.length} rows have the ${field} ${pattern}:\n  ${listed.join('\n  ')}`);
 }
+
+/** What a program measured of itself: the JSON on the last line of its output. */
+export const truthOf = ({ stdout }) => JSON.parse(stdout.trimEnd().split('\n').at(-1));
+
+/** Whether a frame stands for code that has no name: `[unknown]`, or `[libc.so.6]` and the like. */
+export const isUnnamed = (frame) => /^\[(unknown|.*\.so(\.\d+)*|dotnet)\]$/.test(frame);
+
+/** The heaviest stacks as text, for an assertion's message. */
+export const describeStacks = (list, frameCount = 12) =>
+  [...list]
+    .sort((a, b) => b.weight - a.weight)
+    .slice(0, 6)
+    .map(({ frames, weight }) => `\n  ${weight} ${frames.slice(-frameCount).join(' > ')}`)
+    .join('');

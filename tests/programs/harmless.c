@@ -1,0 +1,72 @@
+// The native side of the harmless program: code that a stray signal would disturb.
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <time.h>
+#include <unistd.h>
+
+static long cpu_time_ns(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * 1000000000 + used.tv_nsec;
+}
+
+static void work(long nanoseconds) {
+    for (long end = cpu_time_ns() + nanoseconds; cpu_time_ns() < end;)
+        for (volatile int i = 0; i < 2000; i++) {
+        }
+}
+
+// None of these calls is restarted after a handler, whatever SA_RESTART says.
+static int block(int kind, int epoll) {
+    struct epoll_event event;
+    switch (kind) {
+    case 0:
+        return poll(NULL, 0, 1);
+    case 1:
+        return epoll_wait(epoll, &event, 1, 1);
+    case 2:
+        return select(0, NULL, NULL, NULL, &(struct timeval){.tv_usec = 50});
+    default:
+        return nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+    }
+}
+
+// Works briefly before each call, so that samples fall due around its start.
+int count_interruptions(int calls) {
+    int epoll = epoll_create1(EPOLL_CLOEXEC);
+    int interruptions = 0;
+    for (int i = 0; i < calls; i++) {
+        work(i % 23 * 10000L);
+        interruptions += block(i % 4, epoll) < 0 && errno == EINTR;
+    }
+    close(epoll);
+    return interruptions;
+}
+
+// Whether errno keeps its value through a stretch of work.
+int errno_survives(void) {
+    volatile int *error = &errno;
+    *error = EDOM;
+    work(100000000);
+    return *error == EDOM;
+}
+
+static volatile sig_atomic_t signals_seen;
+
+static void count_signal(int number) {
+    (void)number;
+    signals_seen++;
+}
+
+// Takes over SIGPROF as another profiler would, and counts how often the handler runs.
+int count_own_signals(int raised) {
+    sigaction(SIGPROF, &(struct sigaction){.sa_handler = count_signal}, NULL);
+    for (int i = 0; i < raised; i++) {
+        work(50000000);
+        raise(SIGPROF);
+    }
+    return signals_seen;
+}
