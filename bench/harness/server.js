@@ -23,13 +23,18 @@ export async function loadServer({ url }, seconds) {
   };
 }
 
+/** Lets a started server end in good order. */
+export async function stopServer(server) {
+  server.closeInput();
+  const result = await server.wait();
+  if (result.status !== 0) throw new Error(`the server failed: ${describeResult(result)}`);
+}
+
 /** Starts, warms, loads and stops a server. Returns what `loadServer` does, and `secondsPerRequest`. */
 export async function measureServer(command, { warmUpSeconds = 3, seconds = 3, env } = {}) {
   const server = await startServer(command, { env });
   if (warmUpSeconds) await loadServer(server, warmUpSeconds);
   const load = await loadServer(server, seconds);
-  server.closeInput();
-  const result = await server.wait();
-  if (result.status !== 0) throw new Error(`the server failed: ${describeResult(result)}`);
+  await stopServer(server);
   return { ...load, secondsPerRequest: 1 / load.requestsPerSecond };
 }
