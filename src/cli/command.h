@@ -5,6 +5,7 @@
 #include "base/failure.h"
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #define CLRLENS_VERSION "0.1.0"
@@ -36,6 +37,10 @@ option_parser option_flag;  // bool
 option_parser option_text;  // const char *, not copied
 option_parser option_count; // uint64_t, 1 or more
 option_parser option_time;  // uint64_t, in nanoseconds
+option_parser option_positive_time;
+
+// For a parser: reads a plain decimal number, and returns what follows it; NULL if there is none.
+const char *option_read_decimal(const char *text, double *number);
 
 typedef struct {
     const char *name;  // "--output"

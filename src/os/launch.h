@@ -25,7 +25,7 @@ _Noreturn void launch_exit(launch_outcome outcome);
 
 // The paths below are the caller's to free.
 
-// The file that `launch_run` would execute for `name`, or NULL.
+// The file that `launch_run` would execute for `name`; or NULL, with the cause in errno.
 char *launch_find_program(const char *name);
 
 // The absolute path of the agent library that came with this executable, or NULL.

@@ -4,6 +4,8 @@
 
 #include "base/vector.h"
 
+#include <stdarg.h>
+
 _Noreturn void allocation_failed(void);
 
 // For any call that is false or NULL when out of memory: `allocated(map_put(&m, key, value))`.
@@ -14,3 +16,5 @@ _Noreturn void allocation_failed(void);
 // Zeroed, and never NULL.
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 char *allocate_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *allocate_text_list(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "profile/text.h"
 
 typedef enum {
     UNIT_NANOSECONDS,
@@ -15,6 +16,7 @@ typedef struct {
     unsigned kinds;    // a bit for each sample_kind
     measure_unit unit;
     const char *count_name; // what a sample's count counts ("calls"); NULL when it has none
+    const char *count_title;
 } measure;
 
 typedef enum {
@@ -45,3 +47,13 @@ static inline uint64_t measure_sample(const measure *m, const profile_sample *sa
 }
 
 uint64_t measure_total(const profile *p, const measure *m);
+
+typedef struct {
+    uint64_t weight;
+    uint64_t count;
+} measure_sum;
+
+// By stack id, the samples that have exactly that stack. For the caller to free.
+measure_sum *measure_stacks(const profile *p, const measure *m);
+
+text_number measure_text(const measure *m, uint64_t amount);

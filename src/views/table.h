@@ -35,7 +35,7 @@ typedef struct {
 
 typedef struct {
     uint64_t value;  // the number, or where the text starts in `texts`
-    uint32_t length; // of a list
+    uint32_t length; // how many strings; 0 for a number
     bool present;
 } table_cell;
 

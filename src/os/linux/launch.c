@@ -122,8 +122,9 @@ static char *join_path(const char *directory, size_t length, const char *name) {
 
 char *launch_find_program(const char *name) {
     if (strchr(name, '/'))
-        return strdup(name);
-    for (const char *entry = getenv("PATH"); entry;) {
+        return access(name, X_OK) == 0 ? strdup(name) : NULL;
+    const char *search = getenv("PATH");
+    for (const char *entry = search ? search : "/bin:/usr/bin"; entry;) {
         size_t length = strcspn(entry, ":");
         char *path = length ? join_path(entry, length, name) : strdup(name);
         struct stat status;
@@ -132,6 +133,7 @@ char *launch_find_program(const char *name) {
         free(path);
         entry = entry[length] ? entry + length + 1 : NULL;
     }
+    errno = ENOENT;
     return NULL;
 }
 

@@ -1,0 +1,49 @@
+#include "cli/reading.h"
+
+#include <strings.h>
+
+static bool parse_measure(const char *text, void *field, failure *expected) {
+    failure_set(expected, "one of");
+    for (const measure *m = measures; m < measures + MEASURE_COUNT; m++) {
+        if (strcasecmp(m->name, text) == 0) {
+            *(const measure **)field = m;
+            return true;
+        }
+        failure_set(expected, "%s%s %s", expected->message, m == measures ? "" : ",", m->name);
+    }
+    return false;
+}
+
+#define FIELD(name) .offset = offsetof(reading_choices, name)
+
+const command_option reading_options[] = {
+    {"--process", "PID|NAME", "Only this process", option_text, FIELD(filter.process)},
+    {"--thread", "ID|NAME", "Only these threads", option_text, FIELD(filter.thread)},
+    {"--method", "NAME", "Only stacks that pass through this method", option_text,
+     FIELD(filter.method)},
+    {"--type", "NAME", "Only objects and exceptions of this type", option_text, FIELD(filter.type)},
+    {"--from", "TIME", "Only after this time into the recording", option_time,
+     FIELD(filter.from_ns)},
+    {"--to", "TIME", "Only before this time", option_positive_time, FIELD(filter.to_ns)},
+    {"--async", NULL, "Put continuations under the methods that await them", option_flag,
+     FIELD(filter.async)},
+    {"--measure", "WHAT", "cpu, wall, waiting, calls, allocations, exceptions or locks",
+     parse_measure, FIELD(measure)},
+    {0},
+};
+
+profile *reading_load(const command *c, const char *path, reading_choices *choices) {
+    const profile_filter *filter = &choices->filter;
+    if (filter->to_ns && filter->to_ns <= filter->from_ns)
+        command_misused(c, "--to must be later than --from");
+    failure why;
+    profile *p = profile_load(path, &why);
+    if (!p) {
+        command_say("%s", why.message);
+        return NULL;
+    }
+    filter_apply(p, filter);
+    if (!choices->measure)
+        choices->measure = measure_of(p);
+    return p;
+}

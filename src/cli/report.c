@@ -1,0 +1,90 @@
+#include "cli/reading.h"
+#include "views/view.h"
+
+#include <string.h>
+
+extern const command command_report;
+
+typedef struct {
+    bool json;
+    bool full;
+    uint64_t limit;
+} report_choices;
+
+#define FIELD(name) .offset = offsetof(report_choices, name)
+
+static const command_option options[] = {
+    {"--json", NULL, "Print JSON, with every row", option_flag, FIELD(json)},
+    {"--limit", "N", "Print at most N rows", option_count, FIELD(limit)},
+    {"--full", NULL, "Print every row, light branch and runtime frame", option_flag, FIELD(full)},
+    {0},
+};
+
+static const view *named_view(char **operands, size_t count) {
+    if (count == 0 || (count == 1 && view_find(operands[0])))
+        command_misused(&command_report, "name the recording to report on");
+    if (count > 2)
+        command_misused(&command_report, "unexpected argument '%s'", operands[2]);
+    if (count == 1)
+        return NULL;
+    const view *v = view_find(operands[0]);
+    // People type the two in either order.
+    if (!v && (v = view_find(operands[1])))
+        operands[1] = operands[0];
+    if (!v)
+        command_misused(&command_report, "there is no view '%s'", operands[0]);
+    operands[0] = operands[1];
+    return v;
+}
+
+static const view *default_view(const profile *p) {
+    const view *heap = strcmp(p->mode, "snapshot") == 0 ? view_find("heap") : NULL;
+    return heap ? heap : view_find("top");
+}
+
+static int print_view(const view *v, const view_request *request) {
+    if (!request->json) {
+        view_print_heading(request->profile, request->measure, stdout);
+        putchar('\n');
+    }
+    failure why;
+    bool printed = view_print(v, request, stdout, &why);
+    if (!request->json)
+        view_print_notes(request->profile, stdout);
+    fflush(stdout);
+    return printed ? STATUS_OK : command_fail("%s", why.message);
+}
+
+static int run(char **arguments) {
+    report_choices choices = {0};
+    reading_choices reading = {0};
+    const option_group groups[] = {{options, &choices}, {reading_options, &reading}, {0}};
+    const view *v = named_view(arguments, command_parse(&command_report, arguments, groups));
+    profile *p = reading_load(&command_report, arguments[0], &reading);
+    if (!p)
+        return STATUS_FAILED;
+    v = v ? v : default_view(p);
+    size_t usual = choices.json || choices.full || !v->text_rows ? SIZE_MAX : v->text_rows;
+    int status = print_view(v, &(view_request){.profile = p,
+                                               .filter = &reading.filter,
+                                               .measure = reading.measure,
+                                               .limit = choices.limit ? choices.limit : usual,
+                                               .json = choices.json,
+                                               .full = choices.full});
+    profile_free(p);
+    return status;
+}
+
+static void print_views(FILE *out) {
+    fputs("\nViews:\n", out);
+    for (size_t i = 0; view_at(i); i++)
+        command_print_entry(out, view_at(i)->name, view_at(i)->summary);
+}
+
+const command command_report = {
+    .name = "report",
+    .usage = "[VIEW] FILE [OPTIONS]",
+    .summary = "Print a view of a recording",
+    .run = run,
+    .print_help = print_views,
+};

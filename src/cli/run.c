@@ -1,0 +1,111 @@
+#include "base/glob.h"
+#include "cli/obstacles.h"
+#include "cli/setup.h"
+#include "cli/summary.h"
+#include "os/system.h"
+#include "recording/presence.h"
+
+#include <errno.h>
+#include <string.h>
+
+extern const command command_run;
+
+// Processes that outlive the command, such as build servers, get this long to write their last.
+#define FAREWELL_NS (3 * SECOND)
+
+// As a shell has them.
+enum {
+    STATUS_NOT_EXECUTABLE = 126,
+    STATUS_NOT_FOUND = 127,
+};
+
+static int refuse_program(const char *program, int cause) {
+    if (glob_matches("*.dll", program))
+        command_say("cannot run %s: an assembly needs its host, as in `dotnet %s`", program,
+                    program);
+    else
+        command_say("cannot run %s: %s", program,
+                    cause == ENOENT ? "command not found" : strerror(cause));
+    return cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
+}
+
+static bool is_untouched(os_file *recording) {
+    uint8_t start[RECORDING_HEADER_SIZE + 1];
+    return os_file_read_at(recording, 0, start, sizeof start) == RECORDING_HEADER_SIZE &&
+           start[RECORDING_STOP_OFFSET] == RECORDING_NOT_STOPPED;
+}
+
+static void summarize(const char *path) {
+    failure why;
+    profile *p = profile_load(path, &why);
+    if (p)
+        summary_print(p, path, stderr);
+    else
+        command_say("%s", why.message);
+    profile_free(p);
+}
+
+static launch_outcome record(char **arguments, recording_options *options, const char *agent,
+                             const char *path) {
+    failure why;
+    os_file *recording = presence_create(path, &options->token, &why);
+    if (!recording)
+        return (launch_outcome){.code = command_fail("%s", why.message)};
+
+    options->origin_ns = os_now_ns();
+    setup_variables variables = setup_variables_for(options, agent);
+    launch_outcome outcome = {0};
+    int cause = launch_run(arguments, variables.items, variables.count, &outcome);
+    setup_variables_free(&variables);
+    presence_dismiss(recording, FAREWELL_NS);
+    bool empty = is_untouched(recording);
+    os_file_close(recording);
+
+    if (empty)
+        remove(path);
+    if (cause) {
+        outcome.code = refuse_program(arguments[0], cause);
+    } else if (empty) {
+        obstacles_explain_silence(arguments[0], options, &why);
+        command_say("nothing was recorded: %s", why.message);
+    } else {
+        summarize(path);
+    }
+    return outcome;
+}
+
+// What can be known to fail is refused before an earlier recording is replaced.
+static launch_outcome check_and_record(char **arguments, recording_options *options,
+                                       const char *path) {
+    char *program = launch_find_program(arguments[0]);
+    if (!program)
+        return (launch_outcome){.code = refuse_program(arguments[0], errno)};
+    free(program);
+    failure why;
+    char *agent = obstacles_check_environment(&why) ? setup_find_agent(&why) : NULL;
+    if (!agent)
+        return (launch_outcome){.code = command_fail("%s", why.message)};
+    launch_outcome outcome = record(arguments, options, agent, path);
+    free(agent);
+    return outcome;
+}
+
+static int run(char **arguments) {
+    recording_options options = {0};
+    if (!command_parse(&command_run, arguments, (option_group[]){{setup_options, &options}, {0}}))
+        command_misused(&command_run, "name the command to run, as in `-- dotnet app.dll`");
+    char *path = setup_complete(&command_run, &options);
+    launch_outcome outcome = check_and_record(arguments, &options, path);
+    recording_options_free(&options);
+    free(path);
+    launch_exit(outcome);
+}
+
+const command command_run = {
+    .name = "run",
+    .usage = "[OPTIONS] -- COMMAND...",
+    .summary = "Start a program, record it, and print a summary",
+    .run = run,
+    .print_help = setup_print_modes,
+    .takes_command = true,
+};

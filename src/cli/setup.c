@@ -1,0 +1,165 @@
+#include "cli/setup.h"
+
+#include "profile/allocate.h"
+
+#include <string.h>
+
+#define DEFAULT_OUTPUT "profile.clrlens"
+
+// The JIT keeps its record of what it inlined only when asked at start-up.
+#define KEEP_INLINING                                                                              \
+    { "DOTNET_RichDebugInfo", "1" }
+// A tail call to the method itself would become a loop, which no hook sees.
+#define KEEP_TAIL_RECURSION                                                                        \
+    { "DOTNET_TailCallLoopOpt", "0" }
+
+static const setup_mode modes[] = {
+    {"cpu", "Samples threads while they run (the default)", false, {KEEP_INLINING}},
+    {"wall", "Samples every thread, running or waiting", false, {KEEP_INLINING}},
+    {"timeline",
+     "wall, with collections, compilations, locks, exceptions and awaits",
+     false,
+     {KEEP_INLINING}},
+    {"trace", "Counts and times every call", true, {KEEP_TAIL_RECURSION}},
+    {"lines", "Counts and times every statement", true, {KEEP_INLINING}},
+    {"memory",
+     "Samples allocations with their stacks, and records collections",
+     false,
+     {KEEP_INLINING}},
+};
+
+// The runtime prefers each of these to the variable that we set.
+static const char *const overriding_variables[] = {
+    "CORECLR_PROFILER_PATH_32",
+    "CORECLR_PROFILER_PATH_64",
+    "CORECLR_PROFILER_PATH_ARM32",
+    "CORECLR_PROFILER_PATH_ARM64",
+};
+
+const setup_mode *setup_find_mode(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(modes); i++)
+        if (strcasecmp(modes[i].name, name) == 0)
+            return &modes[i];
+    return NULL;
+}
+
+void setup_print_modes(FILE *out) {
+    fputs("\nModes:\n", out);
+    for (size_t i = 0; i < COUNT_OF(modes); i++)
+        command_print_entry(out, modes[i].name, modes[i].summary);
+}
+
+static bool parse_owned_text(const char *text, void *field, failure *expected) {
+    free(*(char **)field);
+    *(char **)field = allocate_text("%s", text);
+    return *text || fail(expected, "a value");
+}
+
+static bool parse_mode(const char *text, void *field, failure *expected) {
+    const setup_mode *mode = setup_find_mode(text);
+    if (mode)
+        return parse_owned_text(mode->name, field, expected);
+    failure_set(expected, "one of");
+    for (size_t i = 0; i < COUNT_OF(modes); i++)
+        failure_set(expected, "%s%s %s", expected->message, i ? "," : "", modes[i].name);
+    return false;
+}
+
+static bool parse_rate(const char *text, void *field, failure *expected) {
+    return (option_count(text, field, expected) && *(uint64_t *)field <= RECORDING_MAX_RATE) ||
+           fail(expected, "a whole number from 1 to %d", RECORDING_MAX_RATE);
+}
+
+static bool parse_switch(const char *text, void *field, failure *expected) {
+    (void)text;
+    (void)expected;
+    *(uint64_t *)field = 1;
+    return true;
+}
+
+static bool parse_pattern(const char *text, void *field, failure *expected) {
+    char *pattern = allocate_text("%s", text);
+    vector_add((recording_patterns *)field, pattern);
+    return *text || fail(expected, "a pattern such as 'Shop.*'");
+}
+
+#define FIELD(name) .offset = offsetof(recording_options, name)
+
+const command_option setup_options[] = {
+    {"--output", "FILE", "The recording (default: " DEFAULT_OUTPUT ")", parse_owned_text,
+     FIELD(output), .alias = "-o"},
+    {"--mode", "MODE", "What to record; see below", parse_mode, FIELD(mode)},
+    {"--rate", "HZ", "Samples per second and thread (default: 1000)", parse_rate, FIELD(rate)},
+    {"--delay", "TIME", "Wait before recording: 500ms, 30s, 5m", option_time, FIELD(delay_ns)},
+    {"--duration", "TIME", "Stop recording after this long", option_positive_time,
+     FIELD(duration_ns)},
+    {"--exact", NULL, "memory: record every allocation", parse_switch, FIELD(exact)},
+    {"--census", NULL, "memory: count new objects by type at each collection", parse_switch,
+     FIELD(census)},
+    {"--include", "PATTERN", "trace, lines: these methods, as [ASSEMBLY!]Type.Method globs",
+     parse_pattern, FIELD(include)},
+    {"--exclude", "PATTERN", "trace, lines: not these methods", parse_pattern, FIELD(exclude)},
+    {0},
+};
+
+char *setup_complete(const command *c, recording_options *options) {
+    if (!options->mode)
+        options->mode = allocate_text("%s", modes[0].name);
+    if (!options->rate)
+        options->rate = RECORDING_DEFAULT_RATE;
+    if ((options->exact || options->census) && strcmp(options->mode, "memory") != 0)
+        command_misused(c, "%s needs --mode memory", options->exact ? "--exact" : "--census");
+    if ((options->include.count || options->exclude.count) && strcmp(options->mode, "trace") != 0 &&
+        strcmp(options->mode, "lines") != 0)
+        command_misused(c, "%s needs --mode trace or --mode lines",
+                        options->include.count ? "--include" : "--exclude");
+
+    char *typed = options->output ? options->output : allocate_text(DEFAULT_OUTPUT);
+    if (strcmp(typed, "-") == 0)
+        command_misused(c, "a recording must go to a file, not to stdout");
+    options->output = launch_absolute_path(typed);
+    if (!options->output)
+        exit(command_fail("cannot write %s: the current directory is gone", typed));
+    return typed;
+}
+
+char *setup_find_agent(failure *why) {
+    char *agent = launch_find_agent();
+    if (!agent)
+        failure_set(why, "cannot find the agent library, beside this program or in ../lib/clrlens; "
+                         "install clrlens again");
+    return agent;
+}
+
+static void add_variable(setup_variables *variables, const char *name, const char *value) {
+    launch_variable variable = {name, value ? allocate_text("%s", value) : NULL};
+    vector_add(variables, variable);
+}
+
+setup_variables setup_variables_for(const recording_options *options, const char *agent) {
+    buffer encoded = {0};
+    recording_options_encode(options, &encoded);
+    allocated(!encoded.failed);
+    setup_variables variables = {0};
+    add_variable(&variables, "CORECLR_ENABLE_PROFILING", "1");
+    add_variable(&variables, "CORECLR_PROFILER", RECORDING_PROFILER_ID);
+    add_variable(&variables, "CORECLR_PROFILER_PATH", agent);
+    add_variable(&variables, RECORDING_OPTIONS_VARIABLE, buffer_text(&encoded));
+    buffer_free(&encoded);
+
+    // The user's own setting of one of these stands.
+    const setup_mode *mode = setup_find_mode(options->mode);
+    for (const launch_variable *needed = mode->variables; needed->name; needed++) {
+        const char *chosen = getenv(needed->name);
+        add_variable(&variables, needed->name, chosen && *chosen ? chosen : needed->value);
+    }
+    for (size_t i = 0; i < COUNT_OF(overriding_variables); i++)
+        add_variable(&variables, overriding_variables[i], NULL);
+    return variables;
+}
+
+void setup_variables_free(setup_variables *variables) {
+    for (size_t i = 0; i < variables->count; i++)
+        free((char *)variables->items[i].value);
+    vector_free(variables);
+}

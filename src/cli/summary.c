@@ -1,0 +1,151 @@
+#include "cli/summary.h"
+
+#include "profile/allocate.h"
+#include "views/print.h"
+#include "views/view.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#pragma weak summary_findings
+
+typedef struct {
+    const char *view;
+    size_t rows;
+} summary_part;
+
+typedef struct {
+    const char *mode;
+    summary_part parts[3];
+    const char *next_view;
+} summary_plan;
+
+// The first also serves modes that are not listed.
+static const summary_plan plans[] = {
+    {"cpu", {{"top", 10}, {"tree", 20}}, "callers"},
+    {"wall", {{"top", 10}, {"tree", 20}}, "threads"},
+    {"timeline", {{"top", 10}, {"tree", 20}}, "threads"},
+    {"trace", {{"top", 10}, {"tree", 20}}, "callers"},
+    {"lines", {{"top", 10}}, "lines"},
+    {"memory", {{"allocations", 10}, {"tree", 15}}, "gc"},
+    {"snapshot", {{"heap", 15}}, "heap"},
+};
+
+static const summary_plan *plan_for(const profile *p) {
+    for (size_t i = 0; i < COUNT_OF(plans); i++)
+        if (strcmp(plans[i].mode, p->mode) == 0)
+            return &plans[i];
+    return &plans[0];
+}
+
+// Under `dotnet run` and `dotnet test` the build would outweigh the program. Returns how many
+// processes it left out.
+static size_t leave_out_tools(profile *p) {
+    size_t tools = 0;
+    for (size_t i = 0; i < p->processes.count; i++)
+        tools += p->processes.items[i].is_tool;
+    if (tools == 0 || tools == p->processes.count)
+        return 0;
+    for (size_t i = 0; i < p->processes.count; i++)
+        p->processes.items[i].selected = !p->processes.items[i].is_tool;
+    filter_apply(p, &(profile_filter){0});
+    return tools;
+}
+
+// The runtime's idle threads wait from start to end, and would head every list. Returns the time
+// that it left out.
+static uint64_t leave_out_idle_waits(profile *p) {
+    bool *own = allocate(p->stacks.count, sizeof *own);
+    for (size_t id = 1; id < p->stacks.count; id++)
+        own[id] =
+            own[p->stacks.items[id].parent] || profile_method_is_own(p, p->stacks.items[id].method);
+    uint64_t idle = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < p->samples.count; i++) {
+        profile_sample sample = p->samples.items[i];
+        if (sample.kind == SAMPLE_WAITING && !own[sample.stack])
+            idle += sample.weight;
+        else
+            p->samples.items[kept++] = sample;
+    }
+    p->samples.count = kept;
+    free(own);
+    return idle;
+}
+
+static void print_parts(profile *p, const summary_plan *plan, FILE *out) {
+    view_request request = {p, &(profile_filter){0}, .measure = measure_of(p)};
+    bool sampled = measure_total(p, request.measure) != 0;
+    for (const summary_part *part = plan->parts; part->view; part++) {
+        const view *v = view_find(part->view);
+        if (!v || (part != plan->parts && !sampled))
+            continue;
+        request.limit = part->rows;
+        fputc('\n', out);
+        failure why;
+        if (!view_print(v, &request, out, &why))
+            print_line(out, STYLE_PLAIN, "%s", why.message);
+    }
+}
+
+static char *quote_for_shell(const char *path) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";
+    const char *prefix = path[0] == '-' ? "./" : "";
+    if (!path[strspn(path, plain)])
+        return allocate_text("%s%s", prefix, path);
+    buffer quoted = {0};
+    buffer_format(&quoted, "'%s", prefix);
+    for (; *path; path++)
+        buffer_add(&quoted, *path == '\'' ? "'\\''" : path, *path == '\'' ? 4 : 1);
+    buffer_add_text(&quoted, "'");
+    char *text = buffer_take(&quoted);
+    allocated(text);
+    return text;
+}
+
+// The option that selects what the summary showed, where one can.
+static char *process_option(const profile *p) {
+    const profile_process *only = NULL;
+    size_t selected = 0;
+    for (size_t i = 0; i < p->processes.count; i++) {
+        if (p->processes.items[i].selected) {
+            only = &p->processes.items[i];
+            selected++;
+        }
+    }
+    if (selected != 1 || p->processes.count == 1)
+        return allocate(1, 1);
+    return allocate_text(" --process %" PRIu64, only->pid);
+}
+
+static void print_next(const profile *p, const summary_plan *plan, const char *path, FILE *out) {
+    char *file = quote_for_shell(path);
+    char *option = process_option(p);
+    fputc('\n', out);
+    print_line(out, STYLE_PLAIN, "Recorded in %s. Next:", path);
+    print_line(out, STYLE_STRONG, "  clrlens view %s", file);
+    print_line(out, STYLE_STRONG, "  clrlens report %s %s%s", plan->next_view, file, option);
+    free(option);
+    free(file);
+}
+
+void summary_print(profile *p, const char *path, FILE *out) {
+    const summary_plan *plan = plan_for(p);
+    size_t tools = leave_out_tools(p);
+    uint64_t idle = leave_out_idle_waits(p);
+    fputc('\n', out);
+    view_print_heading(p, measure_of(p), out);
+    if (tools)
+        print_line(out, STYLE_FAINT, "Recorded but not shown: %zu process%s of the .NET SDK.",
+                   tools, tools == 1 ? "" : "es");
+    if (idle)
+        print_line(out, STYLE_FAINT,
+                   "Recorded but not shown: %s of waiting outside the program's own code.",
+                   text_time(idle).text);
+    print_parts(p, plan, out);
+    if (summary_findings)
+        summary_findings(p, out);
+    view_print_notes(p, out);
+    print_next(p, plan, path, out);
+}

@@ -1,0 +1,18 @@
+// The rows that `top`, `tree` and `callers` have in common.
+#pragma once
+
+#include "profile/call_tree.h"
+#include "views/view.h"
+
+// Fails when the recording holds nothing of the kind that has stacks.
+bool method_rows_check(const view_request *request, failure *why);
+
+// Fills the table with a list of methods.
+void method_rows_list(table *t, const view_request *request, const call_tree *methods);
+
+// Fills it with a tree. Brief text leaves out light branches, and folds runs of the framework's
+// frames that only pass the weight on.
+void method_rows_tree(table *t, const view_request *request, const call_tree *tree, bool inverted);
+
+// The weight below which a tree leaves a branch out; 0 when it must have them all.
+uint64_t method_rows_least(const view_request *request, uint64_t whole);
