@@ -2,8 +2,10 @@
 //
 // Objects are numbered from 0 and described by parallel arrays, so that tens of millions fit in
 // memory. Nothing here recurses: a linked list may be as long as the heap.
-#ifndef CLRLENS_PROFILE_HEAP_H
-#define CLRLENS_PROFILE_HEAP_H
+#pragma once
+
+#include "base/failure.h"
+#include "recording/heap_records.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,12 +13,10 @@
 
 #define HEAP_NONE UINT32_MAX
 
-// A reference leaves its object through a slot: the offset of the field in pointer-sized words,
-// counted in an array from the start of the element. These values stand for no field.
+// Slots are described with the records. Those from HEAP_SLOT_LABELS on stand for a reference that
+// no field holds, and are named by heap.labels[slot - HEAP_SLOT_LABELS].
 enum {
-    HEAP_SLOT_UNKNOWN = 0xffff,
-    HEAP_SLOT_DEPENDENT = 0xfffe, // from the key of a dependent handle to its value
-    HEAP_SLOT_CONTEXT = 0xfffd,   // from an object of a collectible type to that type's loader
+    HEAP_SLOT_LABELS = HEAP_SLOT_LOADER + 1
 };
 
 typedef struct heap_field {
@@ -64,6 +64,24 @@ typedef struct heap {
     uint32_t *dominated;  // how many follow it so
 } heap;
 
+struct profile;
+
+// What the agent said of the snapshot when it had written all of it.
+typedef struct {
+    uint64_t objects;
+    uint64_t bytes;
+    uint64_t pause_ns;
+} heap_totals;
+
+// Whether the recording is a snapshot, whole or not.
+bool heap_present(const struct profile *p);
+
+// Fails on what is not a whole snapshot: part of a graph would give false sizes and paths.
+bool heap_read_totals(const struct profile *p, heap_totals *totals, failure *why);
+
+// NULL on failure, which includes that of heap_read_totals. The graph may outlive the profile.
+heap *heap_load(const struct profile *p, failure *why);
+
 // Computes the dominator tree and the retained sizes. False when out of memory.
 bool heap_dominate(heap *graph);
 
@@ -94,7 +112,7 @@ bool heap_paths_find(const heap *graph, const bool *wanted, heap_paths *paths);
 void heap_paths_free(heap_paths *paths);
 
 // The path of a group, ending in NULL: the root, then each holder with the field taken
-// ("List<Item>._items"), then the type. A stretch that recurs, as in a list or tree, is given once
+// ("List<Item>._items"), then the type. A loop, as in a list or tree, is cut short
 // and marked "(repeated)". NULL when out of memory.
 char **heap_path_text(const heap *graph, const heap_paths *paths, const heap_path *group);
 void heap_path_text_free(char **text);
@@ -109,5 +127,3 @@ typedef struct heap_change {
 // Lists every type of either graph, the one that grew by the most bytes first. Needs no
 // heap_dominate. The caller frees *changes. False when out of memory.
 bool heap_compare(const heap *before, const heap *after, heap_change **changes, size_t *count);
-
-#endif
