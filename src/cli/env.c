@@ -1,0 +1,129 @@
+#include "cli/setup.h"
+#include "profile/allocate.h"
+
+#include <string.h>
+#include <strings.h>
+
+extern const command command_env;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const char *heading;
+    const char *before_name;
+    const char *before_value;
+    const char *after_value;
+    const char *escapes[4]; // each a character, then what to write for it
+} env_format;
+
+static const env_format formats[] = {
+    {"plain",
+     "NAME=value, for env, EnvironmentFile= and --env-file (the default)",
+     "",
+     "",
+     "=",
+     "",
+     {0}},
+    {"shell", "export lines, for eval", "", "export ", "='", "'", {"''\\''"}},
+    {"systemd",
+     "For a unit or its drop-in",
+     "[Service]\n",
+     "Environment=\"",
+     "=",
+     "\"",
+     {"\\\\\\", "\"\\\"", "%%%"}},
+    {"docker", "For a Dockerfile", "", "ENV ", "=\"", "\"", {"\\\\\\", "\"\\\"", "$\\$"}},
+    {"kubernetes",
+     "For a container in a pod",
+     "env:\n",
+     "  - name: ",
+     "\n    value: \"",
+     "\"",
+     {"\\\\\\", "\"\\\"", "$$$"}},
+};
+
+typedef struct {
+    const env_format *format;
+    const char *agent;
+} env_choices;
+
+static bool parse_format(const char *text, void *field, failure *expected) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (strcasecmp(text, formats[i].name) == 0) {
+            *(const env_format **)field = &formats[i];
+            return true;
+        }
+    }
+    return fail(expected, "plain, shell, systemd, docker or kubernetes");
+}
+
+static const command_option env_options[] = {
+    {"--format", "FORMAT", "How to write the variables", parse_format,
+     offsetof(env_choices, format), NULL},
+    {"--agent", "PATH", "Where the service will find its copy of libclrlens.so", option_text,
+     offsetof(env_choices, agent), NULL},
+    {0},
+};
+
+static void print_help(FILE *out) {
+    setup_print_modes(out);
+    fputs("\nFormats:\n", out);
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        command_print_entry(out, formats[i].name, formats[i].summary);
+}
+
+static void print_variable(const env_format *format, const launch_variable *variable) {
+    printf("%s%s%s", format->before_name, variable->name, format->before_value);
+    for (const char *c = variable->value; *c; c++) {
+        const char *const *escape = format->escapes;
+        while (*escape && **escape != *c)
+            escape++;
+        if (*escape)
+            fputs(*escape + 1, stdout);
+        else
+            putchar(*c);
+    }
+    printf("%s\n", format->after_value);
+}
+
+static int print_variables(const env_format *format, const recording_options *options,
+                           const char *agent) {
+    for (const char *c = agent; *c; c++)
+        if ((unsigned char)*c < ' ')
+            return command_fail("the agent's path %s has a control character, which cannot be "
+                                "written in a variable; move it",
+                                agent);
+    setup_variables variables = setup_variables_for(options, agent);
+    fputs(format->heading, stdout);
+    for (size_t i = 0; i < variables.count; i++)
+        if (variables.items[i].value)
+            print_variable(format, &variables.items[i]);
+    setup_variables_free(&variables);
+    return STATUS_OK;
+}
+
+static int run_env(char **arguments) {
+    recording_options options = {0};
+    env_choices choices = {.format = formats};
+    if (command_parse(&command_env, arguments,
+                      (option_group[]){{setup_options, &options}, {env_options, &choices}, {0}}))
+        command_misused(&command_env, "env takes no operand; `clrlens run` starts a command");
+    free(setup_complete(&command_env, &options));
+    options.origin_ns = 0;
+
+    failure why;
+    char *agent = choices.agent ? allocate_text("%s", choices.agent) : setup_find_agent(&why);
+    int status =
+        agent ? print_variables(choices.format, &options, agent) : command_fail("%s", why.message);
+    free(agent);
+    recording_options_free(&options);
+    return status;
+}
+
+const command command_env = {
+    .name = "env",
+    .usage = "[OPTIONS]",
+    .summary = "Print the variables that make a service or container record itself",
+    .run = run_env,
+    .print_help = print_help,
+};

@@ -1,0 +1,121 @@
+#include "cli/live.h"
+
+#include "cli/reach.h"
+#include "os/interrupt.h"
+#include "os/system.h"
+#include "os/terminal.h"
+#include "profile/allocate.h"
+#include "profile/text.h"
+#include "recording/presence.h"
+#include "recording/request.h"
+
+enum {
+    ANSWER_TIMEOUT_MS = 30000,
+    POLL_MS = 10,
+    POLLS_PER_UPDATE = 20,
+    STOP_TIMEOUT_S = 20,
+};
+
+uint32_t live_parse_pid(const command *c, char **operands, size_t count) {
+    if (count != 1)
+        command_misused(c, "%s takes one process id; `clrlens ps` lists them", c->name);
+    uint64_t pid = 0;
+    failure expected;
+    if (!option_count(operands[0], &pid, &expected) || pid > INT32_MAX)
+        command_misused(c, "%s is not a process id; `clrlens ps` lists them", operands[0]);
+    return (uint32_t)pid;
+}
+
+static bool is_being_written(const char *path) {
+    os_file *existing = os_file_open(path, OS_FILE_EXISTING, NULL);
+    bool busy = existing && presence_has_agents(existing);
+    os_file_close(existing);
+    return busy;
+}
+
+// The agent gets the file open, so it need not see the path or have the right to write there.
+static bool ask(const live_recording *live, channel connection, const recording_options *options,
+                failure *why) {
+    os_file *theirs = os_file_open(options->output, OS_FILE_EXISTING, why);
+    if (!theirs)
+        return fail(why, "cannot write %s: %s", live->path, why->message);
+    recording_options sent = *options;
+    sent.output = NULL;
+    buffer text = {0};
+    recording_options_encode(&sent, &text);
+    allocated(!text.failed);
+    int error = request_send(connection, text.data, (int)os_file_handle(theirs));
+
+    buffer_truncate(&text, 0);
+    if (!error)
+        error = request_receive(connection, &text, NULL, ANSWER_TIMEOUT_MS);
+    os_file_close(theirs);
+    bool started = error ? reach_explain_silence(&live->process, error, why)
+                         : text.size == 0 || fail(why, "%s", text.data);
+    buffer_free(&text);
+    return started;
+}
+
+bool live_start(live_recording *live, uint32_t pid, recording_options *options, failure *why) {
+    if (!reach_find(pid, &live->process, why))
+        return false;
+    if (is_being_written(options->output))
+        return fail(why, "another recording is being written to %s; name a different file with -o",
+                    live->path);
+    // Reaching the agent makes files that must be removed again.
+    interrupt_defer();
+    channel connection;
+    if (!reach_agent(&live->process, &connection, why))
+        return false;
+    live->file = presence_create(options->output, &options->token, why);
+    bool started = live->file && ask(live, connection, options, why);
+    channel_close(connection);
+    if (live->file && !started)
+        remove(options->output);
+    return started;
+}
+
+static uint64_t size_of(const char *path) {
+    FILE *file = fopen(path, "rb");
+    long size = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : 0;
+    if (file)
+        fclose(file);
+    return size < 0 ? 0 : (uint64_t)size;
+}
+
+bool live_wait(live_recording *live, const char *activity, uint64_t limit_ns) {
+    bool shows_progress = terminal_is_attached(stderr);
+    uint64_t began = os_now_ns();
+    int width = 0;
+    for (unsigned polls = 0; presence_has_agents(live->file) && !interrupt_requested(); polls++) {
+        uint64_t elapsed = os_now_ns() - began;
+        if (limit_ns && elapsed > limit_ns)
+            break;
+        if (shows_progress && polls % POLLS_PER_UPDATE == 0)
+            width = fprintf(stderr, "\r%s: %.1f s, %s written    ", activity,
+                            (double)elapsed / SECOND, text_bytes(size_of(live->path)).text);
+        os_sleep_ns(POLL_MS * MILLISECOND);
+    }
+    bool stopped = presence_dismiss(live->file, STOP_TIMEOUT_S * SECOND);
+    if (width > 0)
+        fprintf(stderr, "\r%*s\r", width + 2, ""); // and the ^C
+    return stopped;
+}
+
+bool live_was_written(live_recording *live, failure *why) {
+    uint8_t stop = RECORDING_NOT_STOPPED;
+    os_file_read_at(live->file, RECORDING_STOP_OFFSET, &stop, 1);
+    if (stop == RECORDING_STOPPED_DISK_FULL)
+        return fail(why,
+                    "the disk is full, or %s reached a limit on its size; make room, or name "
+                    "a file on another disk with -o",
+                    live->path);
+    if (stop == RECORDING_STOPPED_NO_MEMORY)
+        return fail(why, "the process ran out of memory");
+    return stop == RECORDING_NOT_STOPPED || fail(why, "writing %s failed", live->path);
+}
+
+void live_close(live_recording *live) {
+    os_file_close(live->file);
+    target_close(&live->process);
+}

@@ -1,0 +1,203 @@
+#include "cli/reach.h"
+
+#include "cli/diagnostics.h"
+#include "cli/setup.h"
+#include "os/system.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    // A process younger than this may still be a shell, or a host that has yet to load the runtime.
+    YOUNG_MS = 2000,
+    START_TIMEOUT_MS = 15000,
+    RETRY_MS = 10,
+};
+
+static const char *const switches[] = {
+    "DOTNET_EnableDiagnostics",          "DOTNET_EnableDiagnostics_IPC",
+    "DOTNET_EnableDiagnostics_Profiler", "COMPlus_EnableDiagnostics",
+    "COMPlus_EnableDiagnostics_IPC",     "COMPlus_EnableDiagnostics_Profiler",
+};
+
+static bool diagnostics_allowed(const target *process, failure *why) {
+    char value[TARGET_TEXT_SIZE];
+    for (size_t i = 0; i < COUNT_OF(switches); i++)
+        if (target_variable(process, switches[i], value) && strcmp(value, "0") == 0)
+            return fail(why, "it was started with %s=0; restart it without that", switches[i]);
+    return true;
+}
+
+static bool explain_state(const target *process, target_state state, failure *why) {
+    char text[TARGET_TEXT_SIZE];
+    switch (state) {
+    case TARGET_REACHABLE:
+        return true;
+    case TARGET_GONE:
+        return fail(why, "there is no such process; `clrlens ps` lists the .NET processes");
+    case TARGET_IS_THREAD:
+        return fail(why, "it is a thread; its process is %" PRIu32, process->pid);
+    case TARGET_NOT_DOTNET:
+        target_command(process, text);
+        return fail(why, "it is not a .NET process (%.80s); `clrlens ps` lists those that are",
+                    text);
+    case TARGET_STARTING:
+        return fail(why, "its runtime has not finished starting, and may be waiting for a tool on "
+                         "DOTNET_DiagnosticPorts; try again once it runs");
+    case TARGET_STOPPED:
+        return fail(why,
+                    "it is stopped; resume it with `kill -CONT %" PRIu32 "` or in its debugger",
+                    process->pid);
+    case TARGET_OTHER_USER:
+        target_user_name(process, text);
+        return fail(why, "permission denied: it belongs to %s; run clrlens as that user or as root",
+                    text);
+    case TARGET_NO_SOCKET:
+        return diagnostics_allowed(process, why) &&
+               fail(why, "its runtime has no diagnostic socket; restart it with diagnostics "
+                         "enabled and a TMPDIR that exists, is short and can be written");
+    case TARGET_SOCKET_REMOVED:
+        break;
+    }
+    return fail(why,
+                "its diagnostic socket %s%s is gone or out of reach; if it was deleted, only "
+                "a restart makes another",
+                process->socket_directory, process->socket_name);
+}
+
+static bool may_yet_start(const target *process, target_state state) {
+    if (state == TARGET_STARTING)
+        return process->age_ms < START_TIMEOUT_MS;
+    return state == TARGET_NOT_DOTNET && process->age_ms < YOUNG_MS;
+}
+
+bool reach_find(uint32_t pid, target *process, failure *why) {
+    target_state state = target_open(pid, process);
+    while (may_yet_start(process, state)) {
+        target_close(process);
+        os_sleep_ns(RETRY_MS * MILLISECOND);
+        state = target_open(pid, process);
+    }
+    return explain_state(process, state, why);
+}
+
+bool reach_has_exited(const target *process) {
+    target now;
+    target_state state = target_open(process->pid, &now);
+    target_close(&now);
+    // A runtime that is shutting down has already removed its socket.
+    return state != TARGET_REACHABLE && state != TARGET_STOPPED;
+}
+
+bool reach_explain_silence(const target *process, int error, failure *why) {
+    if (reach_has_exited(process))
+        return fail(why, "it has exited");
+    if (error == EPROTO)
+        return fail(why, "it holds the agent of another version of clrlens; use that version, or "
+                         "restart the process");
+    if (error == EACCES)
+        return explain_state(process, TARGET_OTHER_USER, why);
+    return fail(why, "it does not answer (%s); it may be frozen, or busy with another tool",
+                strerror(error));
+}
+
+static bool explain_occupied(const target *process, failure *why) {
+    char path[TARGET_TEXT_SIZE];
+    bool named = target_variable(process, "CORECLR_PROFILER_PATH_64", path) ||
+                 target_variable(process, "CORECLR_PROFILER_PATH", path);
+    return fail(why,
+                "another profiler is in place%s%s%s, and the runtime takes only one; restart "
+                "the process without it (CORECLR_ENABLE_PROFILING=0)",
+                named ? " (" : "", named ? path : "", named ? ")" : "");
+}
+
+static bool explain_answer(const target *process, diagnostics_answer answer, failure *why) {
+    switch (answer.outcome) {
+    case DIAGNOSTICS_NO_ANSWER:
+        return reach_explain_silence(process, (int)answer.code, why);
+    case DIAGNOSTICS_OCCUPIED:
+        return explain_occupied(process, why);
+    case DIAGNOSTICS_NO_LIBRARY:
+        return fail(why,
+                    "it could not load the agent from %s, which may be mounted noexec, or its "
+                    "C library is not a recent glibc; make clrlens's folder visible to it "
+                    "under the same path",
+                    process->socket_directory);
+    case DIAGNOSTICS_UNSUPPORTED:
+        return fail(why, "its runtime takes no profiler, as with Native AOT or Mono");
+    default:
+        return diagnostics_allowed(process, why) &&
+               fail(why,
+                    "its runtime refused the agent (error 0x%08" PRIX32 "); start the "
+                    "program with `clrlens run` instead",
+                    answer.code);
+    }
+}
+
+// An agent that takes the ring has called back before the runtime answers.
+static bool ring(const target *process, diagnostics_answer *answer, channel *connection,
+                 failure *why) {
+    uint64_t ticket = 0;
+    channel listener;
+    int error = target_listen(process, &ticket, &listener);
+    if (error)
+        return fail(why, "cannot create a socket in its %s: %s", process->socket_directory,
+                    strerror(error));
+    uint8_t doorbell[REQUEST_CLASS_ID_SIZE];
+    request_encode_ring(ticket, doorbell);
+    *answer = diagnostics_attach(process, doorbell, REQUEST_AGENT_NAME);
+    if (answer->outcome == DIAGNOSTICS_DECLINED)
+        error = target_accept(process, listener, connection);
+    target_stop_listening(process, ticket, listener);
+    return !error || fail(why,
+                          "its agent could not call back through %s; the process may be out "
+                          "of file descriptors",
+                          process->socket_directory);
+}
+
+static diagnostics_answer attach_agent(const target *process, const char *library) {
+    uint8_t class_id[REQUEST_CLASS_ID_SIZE];
+    diagnostics_parse_class_id(RECORDING_PROFILER_ID, class_id);
+    return diagnostics_attach(process, class_id, library);
+}
+
+// A process in a container, or of another user, may not be able to read our file: it gets a copy.
+static bool load_agent(const target *process, diagnostics_answer *answer, failure *why) {
+    char *agent = setup_find_agent(why);
+    if (!agent)
+        return false;
+    if (target_shares_file(process, agent))
+        *answer = attach_agent(process, agent);
+    char copy[TARGET_TEXT_SIZE];
+    int error = 0;
+    if (answer->outcome == DIAGNOSTICS_NO_LIBRARY &&
+        !(error = target_lend_file(process, agent, copy))) {
+        *answer = attach_agent(process, copy);
+        target_take_back(process, copy);
+    }
+    free(agent);
+    return !error || fail(why, "cannot copy the agent to its %s: %s", process->socket_directory,
+                          strerror(error));
+}
+
+bool reach_agent(const target *process, channel *connection, failure *why) {
+    diagnostics_answer rung;
+    if (!ring(process, &rung, connection, why))
+        return false;
+    if (rung.outcome == DIAGNOSTICS_DECLINED)
+        return true;
+
+    diagnostics_answer loaded = rung;
+    if (rung.outcome == DIAGNOSTICS_NO_SUCH_CLASS) // left there by an attempt that failed
+        loaded = attach_agent(process, REQUEST_AGENT_NAME);
+    else if (rung.outcome == DIAGNOSTICS_NO_LIBRARY && !load_agent(process, &loaded, why))
+        return false;
+    // The profiler in place may be ours, loaded by another command a moment ago.
+    if (loaded.outcome != DIAGNOSTICS_ATTACHED && loaded.outcome != DIAGNOSTICS_OCCUPIED)
+        return explain_answer(process, loaded, why);
+    if (!ring(process, &rung, connection, why))
+        return false;
+    return rung.outcome == DIAGNOSTICS_DECLINED ||
+           explain_answer(process, loaded.outcome == DIAGNOSTICS_OCCUPIED ? loaded : rung, why);
+}

@@ -1,0 +1,103 @@
+#include "cli/live.h"
+#include "cli/reach.h"
+#include "os/interrupt.h"
+#include "os/launch.h"
+#include "profile/allocate.h"
+#include "profile/heap.h"
+#include "profile/profile.h"
+#include "profile/text.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+extern const command command_snapshot;
+
+static const command_option snapshot_options[] = {
+    {"--output", "FILE", "Where to write it; by default heap-PID-TIME.clrlens", option_text, 0,
+     "-o"},
+    {0},
+};
+
+// Snapshots are taken to be compared, so one does not replace the last.
+static char *default_path(uint32_t pid) {
+    char stamp[sizeof "YYYYMMDD-HHMMSS"] = "";
+    time_t now = time(NULL);
+    const struct tm *local = localtime(&now);
+    if (local)
+        strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", local);
+    char *path = allocate_text("heap-%" PRIu32 "-%s.clrlens", pid, stamp);
+    FILE *taken = NULL;
+    for (unsigned number = 2; (taken = fopen(path, "rb")); number++) {
+        fclose(taken);
+        free(path);
+        path = allocate_text("heap-%" PRIu32 "-%s-%u.clrlens", pid, stamp, number);
+    }
+    return path;
+}
+
+static bool read_result(live_recording *live, heap_totals *totals, failure *why) {
+    if (!live_was_written(live, why))
+        return false;
+    profile *recorded = profile_load(live->path, why);
+    bool whole = recorded && heap_read_totals(recorded, totals, why);
+    if (!whole && interrupt_requested())
+        failure_set(why, "interrupted");
+    else if (!whole && (!recorded || !recorded->complete || reach_has_exited(&live->process)))
+        failure_set(why, "the process exited before the snapshot was complete");
+    else if (!whole && recorded->notes.count)
+        failure_set(why, "%s", recorded->notes.items[recorded->notes.count - 1]);
+    profile_free(recorded);
+    return whole;
+}
+
+static bool take(uint32_t pid, const char *path, heap_totals *totals, failure *why) {
+    recording_options options = {.mode = allocate_text("snapshot"),
+                                 .output = launch_absolute_path(path)};
+    if (!options.output)
+        options.output = allocate_text("%s", path);
+    live_recording live = {.path = path};
+    bool whole = live_start(&live, pid, &options, why);
+    if (whole) {
+        live_wait(&live, "walking the heap", 0);
+        // Part of a graph answers nothing, and may be what fills the disk.
+        if (!(whole = read_result(&live, totals, why)))
+            remove(path);
+    }
+    live_close(&live);
+    recording_options_free(&options);
+    return whole;
+}
+
+static void print_result(const char *path, const heap_totals *totals) {
+    buffer shown = {0};
+    text_escape(&shown, path);
+    printf("%s objects, %s; the program was paused for %s.\n\n", text_count(totals->objects).text,
+           text_bytes(totals->bytes).text, text_time(totals->pause_ns).text);
+    printf("Wrote %s. Next:\n", buffer_text(&shown));
+    printf("  clrlens report heap %s\n", buffer_text(&shown));
+    printf("  clrlens report roots %s --type TYPE\n", buffer_text(&shown));
+    buffer_free(&shown);
+}
+
+static int run_snapshot(char **arguments) {
+    const char *output = NULL;
+    size_t count = command_parse(&command_snapshot, arguments,
+                                 (option_group[]){{snapshot_options, &output}, {0}});
+    uint32_t pid = live_parse_pid(&command_snapshot, arguments, count);
+    char *path = output ? allocate_text("%s", output) : default_path(pid);
+    heap_totals totals;
+    failure why;
+    bool taken = take(pid, path, &totals, &why);
+    if (taken)
+        print_result(path, &totals);
+    free(path);
+    return taken ? STATUS_OK
+                 : command_fail("cannot take a snapshot of %" PRIu32 ": %s", pid, why.message);
+}
+
+const command command_snapshot = {
+    .name = "snapshot",
+    .usage = "PID [-o FILE]",
+    .summary = "Take a heap snapshot of a running process",
+    .run = run_snapshot,
+};
