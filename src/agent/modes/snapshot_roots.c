@@ -1,0 +1,225 @@
+#include "agent/modes/snapshot_roots.h"
+
+#include "agent/modes/snapshot_classes.h"
+#include "il/pe.h"
+#include "il/tables.h"
+#include "recording/heap_records.h"
+#include "recording/writer.h"
+
+#include <string.h>
+
+// ECMA-335, partition II, 22 and 23.
+enum {
+    FIELD_TABLE = 0x04,
+    FIELD_FLAGS = 0,
+    FIELD_SIGNATURE = 2,
+    FIELD_IS_STATIC = 0x10,
+    TYPE_DEF_FIELDS = 4,
+    GENERIC_PARAMETER_TABLE = 0x2A,
+    GENERIC_PARAMETER_OWNER = 2,
+
+    ELEMENT_STRING = 0x0E,
+    ELEMENT_STRUCT = 0x11,
+    ELEMENT_CLASS = 0x12,
+    ELEMENT_ARRAY = 0x14,
+    ELEMENT_GENERIC = 0x15,
+    ELEMENT_OBJECT = 0x1C,
+    ELEMENT_VECTOR = 0x1D,
+    ELEMENT_REQUIRED_MODIFIER = 0x1F,
+    ELEMENT_OPTIONAL_MODIFIER = 0x20,
+
+    DEEPEST_NESTING = 32,
+};
+
+typedef struct {
+    heap_root_kind kind;
+    uintptr_t address;
+    uint32_t method;
+    uint32_t type;
+    const char *field;
+    uintptr_t location;
+    uint32_t flags;
+} root_record;
+
+// The tables are read from the image: asking the runtime for every module's metadata would slow
+// its own use of each for good.
+static bool open_tables(const catalog_module *module, il_tables *tables) {
+    pe_image image;
+    pe_layout layout = module->info.flags & CLR_MODULE_FLAT ? PE_FLAT : PE_MAPPED;
+    return module->info.base && !(module->info.flags & CLR_MODULE_DYNAMIC) &&
+           !pe_open(&image, (il_bytes){module->info.base, PE_LOADED_SIZE}, layout) &&
+           !il_tables_open(tables, image.metadata);
+}
+
+static bool find_any_class(clr *runtime, const catalog_module *module, const il_tables *tables,
+                           clr_class *type) {
+    for (uint32_t row = 1; row <= il_tables_count(tables, TABLE_METHOD_DEF); row++)
+        if (clr_class_of_method(runtime, module->module, IL_TOKEN(TABLE_METHOD_DEF, row), type))
+            return true;
+    return false;
+}
+
+static bool find_generic_types(const il_tables *tables, map *rows) {
+    for (uint32_t i = 1; i <= il_tables_count(tables, (il_table)GENERIC_PARAMETER_TABLE); i++) {
+        uint32_t owner =
+            il_tables_cell(tables, (il_table)GENERIC_PARAMETER_TABLE, i, GENERIC_PARAMETER_OWNER);
+        if (owner % 2 == 0 && !map_put(rows, owner / 2, 1)) // the odd ones are methods
+            return false;
+    }
+    return true;
+}
+
+static bool may_hold_reference(const il_tables *tables, uint32_t row, bool *is_struct) {
+    static const char references[] = {ELEMENT_STRING, ELEMENT_CLASS, ELEMENT_ARRAY, ELEMENT_OBJECT,
+                                      ELEMENT_VECTOR};
+    uint32_t blob = il_tables_cell(tables, (il_table)FIELD_TABLE, row, FIELD_SIGNATURE);
+    il_cursor signature = il_cursor_at(il_tables_blob(tables, blob), 1);
+    uint8_t element = il_u8(&signature);
+    while (element == ELEMENT_REQUIRED_MODIFIER || element == ELEMENT_OPTIONAL_MODIFIER) {
+        il_compressed(&signature);
+        element = il_u8(&signature);
+    }
+    if (element == ELEMENT_GENERIC)
+        element = il_u8(&signature);
+    *is_struct = element == ELEMENT_STRUCT;
+    return *is_struct || memchr(references, element, sizeof references);
+}
+
+static void add_if_static(clr *runtime, snapshot_statics *statics, const il_tables *tables,
+                          snapshot_static candidate) {
+    uint32_t row = IL_TOKEN_ROW(candidate.field.token);
+    if (!(il_tables_cell(tables, (il_table)FIELD_TABLE, row, FIELD_FLAGS) & FIELD_IS_STATIC) ||
+        !may_hold_reference(tables, row, &candidate.is_struct))
+        return;
+    clr_static_kind kind = clr_static_kind_of(runtime, &candidate.field);
+    candidate.is_per_thread = kind == CLR_STATIC_PER_THREAD;
+    // The runtime tells where a struct is but not what holds its box, which is all that could
+    // name one that a thread or a collectible context owns.
+    bool is_owned =
+        candidate.is_per_thread || candidate.module->info.flags & CLR_MODULE_COLLECTIBLE;
+    if (kind != CLR_STATIC_NONE && !(candidate.is_struct && is_owned))
+        (void)vector_push(statics, candidate); // without room it goes unnamed
+}
+
+void snapshot_statics_add(session *s, snapshot_statics *statics, clr_module module) {
+    clr *runtime = session_runtime(s);
+    snapshot_static candidate = {.module = catalog_module_of(session_catalog(s), module)};
+    il_tables tables;
+    map generic = {0};
+    if (candidate.module && open_tables(candidate.module, &tables) &&
+        find_any_class(runtime, candidate.module, &tables, &candidate.field.neighbour) &&
+        clr_assembly_domain(runtime, candidate.module->info.assembly, &candidate.field.domain) &&
+        find_generic_types(&tables, &generic)) {
+        // Each type's fields run up to the first of the next.
+        uint32_t end = il_tables_count(&tables, (il_table)FIELD_TABLE) + 1;
+        for (uint32_t type = il_tables_count(&tables, TABLE_TYPE_DEF); type > 0; type--) {
+            uint32_t first = il_tables_cell(&tables, TABLE_TYPE_DEF, type, TYPE_DEF_FIELDS);
+            for (uint32_t row = first; row < end && !map_get(&generic, type); row++) {
+                candidate.field.token = IL_TOKEN(FIELD_TABLE, row);
+                add_if_static(runtime, statics, &tables, candidate);
+            }
+            end = first < end ? first : end;
+        }
+    }
+    map_free(&generic);
+}
+
+void snapshot_statics_forget(snapshot_statics *statics, const catalog_module *module) {
+    size_t kept = 0;
+    for (size_t i = 0; i < statics->count; i++)
+        if (statics->items[i].module != module)
+            statics->items[kept++] = statics->items[i];
+    statics->count = kept;
+}
+
+static void write_root(session *s, const root_record *root) {
+    buffer *records = session_records(s);
+    size_t record = record_begin(records, RECORD_HEAP_ROOT);
+    record_add_number(records, root->kind);
+    record_add_number(records, root->address);
+    record_add_number(records, root->method);
+    record_add_number(records, root->type);
+    record_add_text(records, root->field ? root->field : "");
+    record_add_number(records, root->location);
+    record_add_number(records, root->flags);
+    record_end(records, record);
+}
+
+static void name_type(clr_metadata *metadata, clr_token type, unsigned depth, buffer *out) {
+    buffer name = {0};
+    clr_token enclosing = 0;
+    if (clr_metadata_type(metadata, type, &name, &enclosing) && enclosing &&
+        depth < DEEPEST_NESTING) {
+        name_type(metadata, enclosing, depth + 1, out);
+        buffer_add_text(out, ".");
+    }
+    buffer_add_text(out, buffer_text(&name));
+    buffer_free(&name);
+}
+
+static void write_named(session *s, const snapshot_static *field, root_record *root) {
+    clr_metadata *metadata = catalog_metadata(session_catalog(s), field->module);
+    buffer compiled = {0};
+    buffer name = {0};
+    buffer type = {0};
+    clr_token owner = 0;
+    clr_blob signature;
+    if (metadata &&
+        clr_metadata_field(metadata, field->field.token, &compiled, &owner, &signature)) {
+        snapshot_field_name(&name, buffer_text(&compiled));
+        name_type(metadata, owner, 0, &type);
+        root->type = dictionary_type(session_dictionary(s), field->module->id, buffer_text(&type));
+        root->field = buffer_text(&name);
+    }
+    write_root(s, root);
+    buffer_free(&compiled);
+    buffer_free(&name);
+    buffer_free(&type);
+}
+
+static void write_static(session *s, const snapshot_static *field, clr_thread thread) {
+    uintptr_t place = 0;
+    if (!clr_static_address(session_runtime(s), &field->field, thread, &place))
+        return;
+    root_record root = {
+        .kind = thread ? HEAP_ROOT_THREAD_STATIC : HEAP_ROOT_STATIC,
+        .address = field->is_struct ? place : *(const uintptr_t *)place,
+        .location = field->is_struct ? 0 : place,
+        .flags = field->module->info.flags & CLR_MODULE_COLLECTIBLE ? HEAP_ROOT_COLLECTIBLE : 0,
+    };
+    if (root.address)
+        write_named(s, field, &root);
+    else
+        write_root(s, &root); // still tells which array is the runtime's storage
+}
+
+void snapshot_statics_write(session *s, const snapshot_statics *statics, const map *living) {
+    for (size_t i = 0; i < statics->count; i++) {
+        const snapshot_static *field = &statics->items[i];
+        if (!field->is_per_thread)
+            write_static(s, field, 0);
+        for (size_t t = 0; field->is_per_thread && t < living->capacity; t++)
+            if (living->slots[t].value)
+                write_static(s, field, living->slots[t].key);
+    }
+}
+
+static heap_root_kind kind_of(const clr_root *root) {
+    if (root->kind == CLR_ROOT_STACK)
+        return HEAP_ROOT_STACK;
+    if (root->kind == CLR_ROOT_FINALIZER)
+        return HEAP_ROOT_FINALIZER;
+    if (root->kind != CLR_ROOT_HANDLE)
+        return HEAP_ROOT_RUNTIME;
+    if (root->flags & CLR_ROOT_COUNTED)
+        return HEAP_ROOT_COUNTED_HANDLE;
+    return root->flags & CLR_ROOT_PINNING ? HEAP_ROOT_PINNED_HANDLE : HEAP_ROOT_STRONG_HANDLE;
+}
+
+void snapshot_root_write(session *s, const clr_root *root) {
+    const catalog_method *method =
+        root->function ? catalog_method_of(session_catalog(s), root->function) : NULL;
+    write_root(s, &(root_record){.kind = kind_of(root),
+                                 .address = root->object,
+                                 .method = method ? method->id : 0});
+}
