@@ -2,14 +2,28 @@
 
 #include "base/glob.h"
 
+#include <ctype.h>
 #include <string.h>
+
+// Whether the glob could match something that begins with `start`, which is in lower case.
+static bool could_begin_with(const char *glob, const char *start) {
+    for (; *start && *glob != '*'; glob++, start++)
+        if (*glob != '?' && tolower((unsigned char)*glob) != *start)
+            return false;
+    return true;
+}
+
+// Ruling the framework out early spares naming its methods, and lets it run precompiled.
+static bool could_name_framework(const char *glob) {
+    return could_begin_with(glob, "system.") || could_begin_with(glob, "microsoft.");
+}
 
 // The pattern's glob for methods, or NULL if the pattern is for other assemblies.
 static const char *glob_in(const char *pattern, const catalog_module *module) {
     const char *mark = strchr(pattern, '!');
     // The `!` of an operator's name divides nothing.
     if (!mark || mark[1] == '=' || (mark > pattern && mark[-1] == ' '))
-        return pattern;
+        return !module->is_framework || could_name_framework(pattern) ? pattern : NULL;
     buffer assembly = {0};
     buffer file = {0};
     buffer_add(&assembly, pattern, (size_t)(mark - pattern));

@@ -2,7 +2,8 @@
 //
 // A pattern is `glob` or `assembly!glob`. The glob may match a method's name with or without its
 // type arguments, or whole, with its parameters. With no --include, the methods of the program's
-// own assemblies are chosen. --exclude wins. Dynamic methods are never chosen.
+// own assemblies are chosen. A pattern with no assembly reaches .NET's own only if it could match a
+// name in System or Microsoft. --exclude wins. Dynamic methods are never chosen.
 #pragma once
 
 #include "agent/catalog.h"
