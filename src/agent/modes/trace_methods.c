@@ -1,0 +1,252 @@
+#include "agent/modes/trace_methods.h"
+
+#include "agent/selection.h"
+#include "clr/tracing.h"
+#include "os/thread.h"
+
+#include <string.h>
+
+enum {
+    TYPE_NESTING_LIMIT = 8
+};
+
+typedef enum {
+    NEVER_HOOKED,
+    HOOKED,
+    HOOKED_AND_MARKED, // NoInlining, for as long as it is being compiled
+} function_state;
+
+struct trace_methods {
+    session *session;
+    map functions; // clr_function -> function_state
+    size_t threads_hooking;
+    bool any_hooked;
+    bool core_library_chosen;
+};
+
+// The runtime asks which methods to hook for the life of the process, so the answer cannot come
+// through the session. Taken before the session's lock.
+static os_mutex asking;
+static trace_methods *answering;
+
+// The calling thread's compilations of chosen methods, which nest when one runs managed code.
+static _Thread_local unsigned compilations;
+static _Thread_local bool is_hooking;
+
+static const catalog_module *module_of(trace_methods *m, clr_function function) {
+    clr_function_info info;
+    if (!clr_describe_function(session_runtime(m->session), function, &info))
+        return NULL;
+    return catalog_module_of(session_catalog(m->session), info.module);
+}
+
+// NULL unless the function is chosen. It names no method of a module that has none chosen.
+static const catalog_method *chosen(trace_methods *m, clr_function function) {
+    const recording_options *options = session_options(m->session);
+    const catalog_module *module = module_of(m, function);
+    if (!module || !selection_has_module(options, module))
+        return NULL;
+    const catalog_method *method = catalog_method_of(session_catalog(m->session), function);
+    return method && selection_has_method(options, method) ? method : NULL;
+}
+
+static uintptr_t hook_function(trace_methods *m, clr_function function) {
+    const catalog_method *method = hooks_stopped ? NULL : chosen(m, function);
+    if (!method)
+        return 0;
+    m->any_hooked = true;
+    if (!map_get(&m->functions, function) && !map_put(&m->functions, function, HOOKED))
+        return 0;
+    uint32_t frame = dictionary_frame(session_dictionary(m->session), method->id, 0, 0, 0);
+    return trace_method(frame, method->is_resumable);
+}
+
+static uintptr_t choose(clr_function function) {
+    uintptr_t method = 0;
+    os_mutex_lock(&asking);
+    if (answering) {
+        session_lock(answering->session);
+        method = hook_function(answering, function);
+        session_unlock(answering->session);
+    }
+    os_mutex_unlock(&asking);
+    return method;
+}
+
+// With hooking left on, the runtime would compile the whole framework afresh, and the program's
+// times would be mostly the JIT's. So it is on only while some thread compiles a chosen method.
+static void set_hooking(trace_methods *m, bool on) {
+    m->threads_hooking += on;
+    m->threads_hooking -= is_hooking;
+    is_hooking = on;
+    if (!clr_switch_hooking(session_runtime(m->session), m->threads_hooking > 0))
+        session_end(m->session, "the runtime refused to hook a method");
+}
+
+// A compilation loads the assemblies that its method needs.
+static void module_loading(void *self, clr_module module) {
+    (void)module;
+    trace_methods *m = self;
+    session_lock(m->session);
+    set_hooking(m, false);
+    session_unlock(m->session);
+}
+
+static void module_loaded(void *self, clr_module module) {
+    trace_methods *m = self;
+    session_lock(m->session);
+    set_hooking(m, compilations > 0);
+    const catalog_module *loaded = catalog_module_of(session_catalog(m->session), module);
+    if (loaded && strcmp(loaded->name, "System.Private.CoreLib") == 0)
+        m->core_library_chosen = selection_has_module(session_options(m->session), loaded);
+    session_unlock(m->session);
+}
+
+static bool set_no_inlining(trace_methods *m, const catalog_method *method, bool on) {
+    return clr_set_no_inlining(session_runtime(m->session), method->module->module, method->token,
+                               on);
+}
+
+// A tail call ends its caller's frame, and would move the callee's time to the caller's caller once
+// the code is optimized. The JIT adds none of its own to a method marked NoInlining. Only a method
+// that has already run unoptimized is marked: another may need them to keep its stack short.
+static void compiling(void *self, clr_function function) {
+    trace_methods *m = self;
+    session_lock(m->session);
+    const catalog_method *method = chosen(m, function);
+    if (method) {
+        compilations++;
+        set_hooking(m, true);
+        // Replacing a key's value cannot fail.
+        if (map_get(&m->functions, function) == HOOKED && set_no_inlining(m, method, true))
+            (void)map_put(&m->functions, function, HOOKED_AND_MARKED);
+    }
+    session_unlock(m->session);
+}
+
+static void compiled(void *self, clr_function function, bool succeeded) {
+    trace_methods *m = self;
+    if (compilations == 0)
+        return;
+    session_lock(m->session);
+    const catalog_method *method = chosen(m, function);
+    if (method) {
+        set_hooking(m, --compilations > 0);
+        function_state state = (function_state)map_get(&m->functions, function);
+        if (state == HOOKED_AND_MARKED && set_no_inlining(m, method, false))
+            (void)map_put(&m->functions, function, HOOKED);
+        if (state == NEVER_HOOKED && succeeded)
+            session_note(m->session, "%s was compiled without hooks, so its calls are not counted",
+                         method->name);
+    }
+    session_unlock(m->session);
+}
+
+static bool may_inline(void *self, clr_function caller, clr_function callee) {
+    (void)caller;
+    trace_methods *m = self;
+    session_lock(m->session);
+    bool is_chosen = chosen(m, callee) != NULL;
+    session_unlock(m->session);
+    return !is_chosen;
+}
+
+static bool is_plain_framework(trace_methods *m, clr_module module) {
+    const catalog_module *known = catalog_module_of(session_catalog(m->session), module);
+    return known && known->is_framework &&
+           !selection_has_module(session_options(m->session), known);
+}
+
+static bool are_plain_framework(trace_methods *m, const clr_class *types, size_t count,
+                                unsigned depth) {
+    for (size_t i = 0; i < count; i++) {
+        clr_class_info info;
+        if (!types[i] || depth > TYPE_NESTING_LIMIT ||
+            !clr_describe_class(session_runtime(m->session), types[i], &info))
+            return false;
+        // Code for an array is shared, and inlines nothing of its element.
+        if (info.rank == 0 &&
+            !(is_plain_framework(m, info.module) &&
+              are_plain_framework(m, info.arguments.items, info.arguments.count, depth + 1)))
+            return false;
+    }
+    return true;
+}
+
+// Precompiled code has no hooks, and may have inlined a chosen method: one of its own assembly or
+// of the core library, of a type argument, or of any assembly precompiled together with it.
+static bool may_use_precompiled(void *self, clr_function function) {
+    trace_methods *m = self;
+    clr_function_info info;
+    if (!clr_describe_function(session_runtime(m->session), function, &info))
+        return false;
+    session_lock(m->session);
+    bool may = !m->core_library_chosen && is_plain_framework(m, info.module) &&
+               are_plain_framework(m, &info.owner, 1, 0) &&
+               are_plain_framework(m, info.arguments.items, info.arguments.count, 0);
+    session_unlock(m->session);
+    return may;
+}
+
+static const clr_listener listener = {
+    .module_loading = module_loading,
+    .module_loaded = module_loaded,
+    .compiling = compiling,
+    .compiled = compiled,
+    .may_inline = may_inline,
+    .may_use_precompiled = may_use_precompiled,
+};
+
+trace_methods *trace_methods_start(session *s, failure *why) {
+    trace_methods *m = calloc(1, sizeof *m);
+    if (!m) {
+        failure_set(why, "out of memory");
+        return NULL;
+    }
+    m->session = s;
+    clr_events events =
+        CLR_ENTER_LEAVE | CLR_MODULE_LOADS | CLR_COMPILATIONS | CLR_PRECOMPILED_SEARCHES;
+    // No callback can be under way yet: the runtime is waiting for the agent to load.
+    if (!session_listen(s, &listener, m, events, why) ||
+        !(clr_set_hooks(session_runtime(s), choose, hooks_enter, hooks_leave) ||
+          fail(why, "the runtime refused the hooks that count calls"))) {
+        free(m);
+        return NULL;
+    }
+    answering = m;
+    return m;
+}
+
+bool trace_methods_any_hooked(const trace_methods *methods) {
+    return methods->any_hooked;
+}
+
+static bool dies_with(const catalog_method *method, const catalog_module *module) {
+    for (size_t i = 0; i < method->owners.count; i++)
+        if (method->owners.items[i] == module->module)
+            return true;
+    return method->module == module;
+}
+
+void trace_methods_forget(trace_methods *methods, const catalog_module *unloading) {
+    map *functions = &methods->functions;
+    for (size_t i = 0; i < functions->capacity;) {
+        map_slot slot = functions->slots[i];
+        const catalog_method *method =
+            slot.value ? catalog_method_of(session_catalog(methods->session), slot.key) : NULL;
+        if (slot.value && (!method || dies_with(method, unloading)))
+            map_remove(functions, slot.key);
+        else
+            i++;
+    }
+}
+
+void trace_methods_free(trace_methods *methods) {
+    if (!methods)
+        return;
+    os_mutex_lock(&asking);
+    answering = NULL;
+    os_mutex_unlock(&asking);
+    map_free(&methods->functions);
+    free(methods);
+}

@@ -1,0 +1,89 @@
+#include "clr/tracing.h"
+
+#include "clr/com.h"
+#include "clr/listener.h"
+#include "clr/metadata.h"
+
+enum {
+    INFO_GET_MODULE_METADATA = 21,
+    INFO2_GET_NOTIFIED_EXCEPTION_CLAUSE_INFO = 56,
+    INFO3_SET_FUNCTION_ID_MAPPER2 = 59,
+    INFO3_SET_ENTER_LEAVE_FUNCTION_HOOKS3 = 61,
+    INFO5_GET_EVENT_MASK2 = 81,
+    INFO5_SET_EVENT_MASK2 = 82,
+    IMPORT_GET_RVA = 39,
+    EMIT_SET_METHOD_IMPL_FLAGS = 48,
+};
+
+enum {
+    OPEN_FOR_WRITING = 1,
+    METHOD_NO_INLINING = 0x8,
+};
+
+static const com_guid metadata_emit_id = {
+    0xBA3FEE4C, 0xECB9, 0x4E41, {0x83, 0xB7, 0x18, 0x3F, 0xA4, 0x1C, 0xD8, 0x59}};
+
+static clr_hook_chooser chooser;
+
+static uintptr_t map_function(clr_function function, void *context, int32_t *wants_hooks) {
+    (void)context;
+    uintptr_t id = chooser(function);
+    *wants_hooks = id != 0;
+    // The runtime takes 0 for a failure.
+    return id ? id : function;
+}
+
+bool clr_set_hooks(clr *runtime, clr_hook_chooser choose, void (*enter)(void),
+                   void (*leave)(void)) {
+    chooser = choose;
+    return COM_CALL(runtime->info, INFO3_SET_FUNCTION_ID_MAPPER2, &map_function, NULL) == COM_OK &&
+           COM_CALL(runtime->info, INFO3_SET_ENTER_LEAVE_FUNCTION_HOOKS3, enter, leave, leave) ==
+               COM_OK;
+}
+
+bool clr_switch_hooking(clr *runtime, bool on) {
+    if (runtime->version.info < 5)
+        return true;
+    uint32_t low = 0;
+    uint32_t high = 0;
+    if (COM_CALL(runtime->info, INFO5_GET_EVENT_MASK2, &low, &high) != COM_OK)
+        return false;
+    uint32_t wanted = (uint32_t)(on ? low | CLR_ENTER_LEAVE : low & ~CLR_ENTER_LEAVE);
+    return wanted == low || COM_CALL(runtime->info, INFO5_SET_EVENT_MASK2, wanted, high) == COM_OK;
+}
+
+bool clr_clause_stack_pointer(clr *runtime, uintptr_t *stack_pointer) {
+    struct {
+        uint32_t kind;
+        uintptr_t code;
+        uintptr_t frame;
+        uintptr_t shadow_stack;
+    } clause = {0};
+    if (COM_CALL(runtime->info, INFO2_GET_NOTIFIED_EXCEPTION_CLAUSE_INFO, &clause) != COM_OK)
+        return false;
+    *stack_pointer = clause.frame;
+    return clause.frame != 0;
+}
+
+static bool read_method_flags(clr *runtime, clr_module module, clr_token method, uint32_t *flags) {
+    clr_metadata *metadata = clr_metadata_open(runtime, module);
+    uint32_t address = 0;
+    bool read = metadata && COM_CALL(metadata, IMPORT_GET_RVA, method, &address, flags) == COM_OK;
+    clr_metadata_close(metadata);
+    return read;
+}
+
+bool clr_set_no_inlining(clr *runtime, clr_module module, clr_token method, bool no_inlining) {
+    uint32_t flags = 0;
+    if (!read_method_flags(runtime, module, method, &flags) ||
+        ((flags & METHOD_NO_INLINING) != 0) == no_inlining)
+        return false;
+    void *emit = NULL;
+    if (COM_CALL(runtime->info, INFO_GET_MODULE_METADATA, module, (uint32_t)OPEN_FOR_WRITING,
+                 &metadata_emit_id, &emit) != COM_OK)
+        return false;
+    flags ^= METHOD_NO_INLINING;
+    bool changed = COM_CALL(emit, EMIT_SET_METHOD_IMPL_FLAGS, method, flags) == COM_OK;
+    com_release(emit);
+    return changed;
+}
