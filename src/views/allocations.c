@@ -1,0 +1,91 @@
+#include "profile/allocations.h"
+#include "profile/text.h"
+#include "views/view.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *file_name(const char *path) {
+    const char *name = path + strlen(path);
+    while (name > path && name[-1] != '/' && name[-1] != '\\')
+        name--;
+    return name;
+}
+
+static void add_columns(table *t) {
+    table_column(t, "bytes", "Bytes", COLUMN_BYTES);
+    table_column(t, NULL, "Share", COLUMN_COUNT);
+    table_column(t, "count", "Objects", COLUMN_COUNT);
+    table_column(t, "type", "Type", COLUMN_TEXT);
+    table_column(t, "method", "Allocated by", COLUMN_TEXT);
+    table_column(t, "module", NULL, COLUMN_TEXT);
+    table_column(t, "origin", NULL, COLUMN_TEXT);
+    table_column(t, "origin_bytes", NULL, COLUMN_BYTES);
+    table_column(t, "file", NULL, COLUMN_TEXT);
+    table_column(t, "line", NULL, COLUMN_ID);
+    table_column(t, NULL, "Your line", COLUMN_TEXT);
+}
+
+static void add_origin(table *t, const profile *p, const allocation_site *site) {
+    const profile_frame *origin = &p->frames.items[site->origin];
+    if (site->origin) {
+        table_text(t, profile_method_name(p, origin->method));
+        table_number(t, site->origin_bytes);
+    } else {
+        table_blank(t);
+        table_blank(t);
+    }
+    if (!origin->file) {
+        table_blank(t);
+        table_blank(t);
+        table_blank(t);
+        return;
+    }
+    const char *path = p->files.items[origin->file];
+    table_text(t, path);
+    table_number(t, origin->line);
+    if (site->origin_bytes == site->bytes)
+        table_format(t, "%s:%" PRIu32, file_name(path), origin->line);
+    else
+        table_format(t, "%s:%" PRIu32 " (%s)", file_name(path), origin->line,
+                     text_share(site->origin_bytes, site->bytes).text);
+}
+
+static void add_row(table *t, const profile *p, const allocation_site *site, uint64_t all_bytes) {
+    table_number(t, site->bytes);
+    table_share(t, site->bytes, all_bytes);
+    table_number(t, site->count);
+    table_text(t, site->type ? p->types.items[site->type].name : "[unknown]");
+    table_text(t, site->method ? profile_method_name(p, site->method) : "[runtime]");
+    table_text(t, site->method ? profile_method_module(p, site->method) : "");
+    add_origin(t, p, site);
+}
+
+static bool fill(table *t, const view_request *request, failure *why) {
+    const profile *p = request->profile;
+    if (strcmp(p->mode, "memory") != 0 && strcmp(p->mode, "timeline") != 0)
+        return fail(why, "this recording has no allocations: record with --mode memory");
+    allocation_sites sites = allocations_read(p);
+    uint64_t bytes = 0, count = 0;
+    for (size_t i = 0; i < sites.count; i++) {
+        bytes += sites.items[i].bytes;
+        count += sites.items[i].count;
+    }
+    add_columns(t);
+    for (size_t i = 0; i < sites.count; i++)
+        add_row(t, p, &sites.items[i], bytes);
+    vector_free(&sites);
+
+    bool is_exact = p->flags & PROCESS_EXACT;
+    table_meta(t, "exact", json_boolean(is_exact));
+    table_remark(t, "%s in %s objects, %s.", text_bytes(bytes).text, text_count(count).text,
+                 is_exact ? "each one counted" : "estimated from about one sample in 100 KB");
+    return true;
+}
+
+const view view_allocations = {
+    .name = "allocations",
+    .summary = "Allocated bytes by type and method",
+    .text_rows = 30,
+    .fill = fill,
+};
