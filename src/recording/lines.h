@@ -7,6 +7,7 @@ enum {
     RECORD_SOURCE = RECORD_LINES_BASE,
     RECORD_STATEMENTS,
     RECORD_HITS,
+    RECORD_NO_LINES,
 };
 
 typedef enum {
@@ -19,3 +20,7 @@ typedef enum {
 enum {
     SOURCE_MAX_SIZE = 32 << 20
 };
+
+// The note for an assembly, by name and cause. The agent notes it in `lines` mode. In other modes
+// it matters only to the views of lines, which make the note from RECORD_NO_LINES.
+#define NO_LINES_NOTE "%s has no lines: %s"

@@ -1,0 +1,100 @@
+// Counts statements. The sampler, which runs beside it, times them.
+#include "recording/lines.h"
+#include "agent/engine.h"
+#include "agent/modes/lines_module.h"
+#include "agent/rewritten.h"
+#include "agent/selection.h"
+#include "os/system.h"
+
+#include <string.h>
+
+#define COLLECT_EVERY (250 * MILLISECOND)
+
+typedef struct {
+    session *session;
+    uint64_t collected_at;
+    bool begun;
+} lines;
+
+// A pattern with no assembly in it may match anywhere, which is no reason to list all of .NET.
+static bool is_worth_a_note(const recording_options *options, const catalog_module *module) {
+    if (!module->is_framework)
+        return !(module->info.flags & CLR_MODULE_DYNAMIC);
+    for (size_t i = 0; i < options->include.count; i++) {
+        recording_options one = {.include = {&options->include.items[i], 1, 1}};
+        if (strchr(options->include.items[i], '!') && selection_has_module(&one, module))
+            return true;
+    }
+    return false;
+}
+
+static void on_module_loaded(void *self, clr_module id) {
+    lines *l = self;
+    const recording_options *options = session_options(l->session);
+    session_lock(l->session);
+    const catalog_module *module = catalog_module_of(session_catalog(l->session), id);
+    session_unlock(l->session);
+    if (!module || !selection_has_module(options, module))
+        return;
+    const char *problem = lines_instrument_module(l->session, module);
+    session_lock(l->session);
+    if (problem && is_worth_a_note(options, module))
+        session_note(l->session, NO_LINES_NOTE, module->name, problem);
+    session_unlock(l->session);
+}
+
+static void *start(session *s, failure *why) {
+    static const clr_listener listener = {.module_loaded = on_module_loaded};
+    lines *l = calloc(1, sizeof *l);
+    if (!l) {
+        failure_set(why, "cannot count lines: out of memory");
+        return NULL;
+    }
+    l->session = s;
+    if (rewritten_start(session_runtime(s), why) &&
+        session_listen(s, &listener, l, CLR_MODULE_LOADS, why))
+        return l;
+    free(l);
+    return NULL;
+}
+
+static void begin(void *self) {
+    lines *l = self;
+    rewritten_collect(NULL);
+    l->begun = true;
+}
+
+static void collect(lines *l) {
+    l->collected_at = session_now(l->session);
+    if (!rewritten_collect(l->begun ? session_records(l->session) : NULL))
+        session_note(l->session,
+                     "hits may be too low: memory was short, so threads shared counters");
+}
+
+static void tick(void *self) {
+    lines *l = self;
+    if (session_now(l->session) - l->collected_at >= COLLECT_EVERY)
+        collect(l);
+}
+
+// Frees the counters of modules that unload during --delay, when there are no ticks.
+static void unloading(void *self, const catalog_module *module, clr_function dynamic_method) {
+    (void)dynamic_method;
+    if (module)
+        tick(self);
+}
+
+static void stop(void *self) {
+    lines *l = self;
+    collect(l);
+    rewritten_stop_collecting();
+}
+
+const engine lines_engine = {
+    .start = start,
+    .begin = begin,
+    .tick = tick,
+    .unloading = unloading,
+    .stop = stop,
+    .release = free,
+};

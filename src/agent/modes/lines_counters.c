@@ -1,0 +1,110 @@
+#include "agent/modes/lines_counters.h"
+
+#include "recording/lines.h"
+#include "recording/writer.h"
+
+#include <stdatomic.h>
+
+enum {
+    MEMORY_LIMIT = 1 << 30, // of all modules' blocks; only the pages that are written cost memory
+    PADDING = 16,           // counters on each side, so that no two threads write one cache line
+    BATCH = 2048,           // counters that are summed, and recorded, at a time
+};
+
+static _Atomic size_t memory_used;
+
+static size_t block_size(const line_counters *c) {
+    return ((size_t)c->count + (size_t)2 * PADDING) * sizeof(uint64_t);
+}
+
+bool counters_prepare(line_counters *c, uint32_t count) {
+    *c = (line_counters){.count = count};
+    c->shared = calloc(count, sizeof *c->shared);
+    c->collected = calloc(count, sizeof *c->collected);
+    return c->shared && c->collected;
+}
+
+void counters_free(line_counters *c) {
+    for (size_t i = 0; i < c->blocks.count; i++)
+        free(c->blocks.items[i].counts - PADDING);
+    memory_used -= c->blocks.count * block_size(c);
+    vector_free(&c->blocks);
+    free(c->shared);
+    free(c->collected);
+}
+
+static counter_block *free_block(line_counters *c) {
+    for (size_t i = 0; i < c->blocks.count; i++)
+        if (c->blocks.items[i].free)
+            return &c->blocks.items[i];
+    if (memory_used + block_size(c) > MEMORY_LIMIT ||
+        !vector_reserve(&c->blocks, c->blocks.count + 1))
+        return NULL;
+    uint64_t *padded = calloc(1, block_size(c));
+    if (!padded)
+        return NULL;
+    memory_used += block_size(c);
+    c->blocks.items[c->blocks.count].counts = padded + PADDING;
+    return &c->blocks.items[c->blocks.count++];
+}
+
+uint64_t *counters_claim(line_counters *c, clr_thread thread) {
+    counter_block *block = free_block(c);
+    if (!block) {
+        c->shared_in_use = true;
+        return c->shared;
+    }
+    block->owner = thread;
+    block->free = false;
+    return block->counts;
+}
+
+void counters_release(line_counters *c, clr_thread thread) {
+    for (size_t i = 0; i < c->blocks.count; i++)
+        if (c->blocks.items[i].owner == thread)
+            c->blocks.items[i].free = true;
+}
+
+// The probes' stores are aligned and whole, so a count read while it changes is merely a little
+// old.
+static void add_counts(uint64_t *sums, const volatile uint64_t *counts, uint32_t size) {
+    for (uint32_t i = 0; i < size; i++)
+        sums[i] += counts[i];
+}
+
+static void collect_batch(line_counters *c, uint32_t first, uint32_t assembly, buffer *records) {
+    uint64_t sums[BATCH] = {0};
+    uint32_t size = c->count - first < BATCH ? c->count - first : BATCH;
+    for (size_t b = 0; b < c->blocks.count; b++)
+        add_counts(sums, c->blocks.items[b].counts + first, size);
+    if (c->shared_in_use)
+        add_counts(sums, c->shared + first, size);
+
+    bool begun = false;
+    size_t record = 0;
+    uint32_t previous = 0;
+    for (uint32_t counter = first; counter < first + size; counter++) {
+        uint64_t sum = sums[counter - first];
+        uint64_t before = c->collected[counter];
+        if (sum <= before)
+            continue;
+        c->collected[counter] = sum;
+        if (!records)
+            continue;
+        if (!begun) {
+            record = record_begin(records, RECORD_HITS);
+            record_add_number(records, assembly);
+            begun = true;
+        }
+        record_add_number(records, counter - previous);
+        record_add_number(records, sum - before);
+        previous = counter;
+    }
+    if (begun)
+        record_end(records, record);
+}
+
+void counters_collect(line_counters *c, uint32_t assembly, buffer *records) {
+    for (uint32_t first = 0; first < c->count; first += BATCH)
+        collect_batch(c, first, assembly, records);
+}

@@ -1,0 +1,78 @@
+#include "agent/modes/lines_frame.h"
+
+#include <string.h>
+
+// ECMA-335, partition II, 23.1 and 23.2.
+enum {
+    TYPE_SEQUENTIAL = 0x8,
+    TYPE_SEALED = 0x100,
+    TYPE_BEFORE_FIELD_INIT = 0x100000,
+    MEMBER_INTERNAL = 0x3,
+    MEMBER_STATIC = 0x10,
+    IMPLEMENTATION_NO_INLINING = 0x8,
+
+    CALL_MANAGED = 0x00,
+    CALL_C = 0x01,
+    CALL_INSTANCE = 0x20,
+    FIELD = 0x06,
+    VOID = 0x01,
+    INT32 = 0x08,
+    NATIVE_INT = 0x18,
+};
+
+#define SIGNATURE(...)                                                                             \
+    ((clr_blob){(const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__})})
+
+static clr_token find_core_library(const il_tables *tables) {
+    static const char *const names[] = {"System.Runtime", "netstandard", "mscorlib",
+                                        "System.Private.CoreLib"};
+    for (size_t n = 0; n < COUNT_OF(names); n++) {
+        for (uint32_t row = 1; row <= il_tables_count(tables, TABLE_ASSEMBLY_REF); row++) {
+            uint32_t name = il_tables_cell(tables, TABLE_ASSEMBLY_REF, row, ASSEMBLY_REF_NAME);
+            if (strcmp(il_tables_string(tables, name), names[n]) == 0)
+                return IL_TOKEN(TABLE_ASSEMBLY_REF, row);
+        }
+    }
+    return 0;
+}
+
+static bool make_thread_static(clr_emitter *emitter, clr_token core, clr_token field) {
+    clr_token type = clr_emit_type_reference(emitter, core, u"System.ThreadStaticAttribute");
+    clr_token constructor =
+        clr_emit_member_reference(emitter, type, u".ctor", SIGNATURE(CALL_INSTANCE, 0, VOID));
+    return clr_emit_attribute(emitter, field, constructor);
+}
+
+static bool emit_attach(clr_emitter *emitter, rewritten_module *owner, il_frame *frame) {
+    frame->attach =
+        clr_emit_method(emitter, frame->type, u"Attach", MEMBER_INTERNAL | MEMBER_STATIC,
+                        IMPLEMENTATION_NO_INLINING, SIGNATURE(CALL_MANAGED, 0, VOID));
+    clr_token native = clr_emit_signature(emitter, SIGNATURE(CALL_C, 1, NATIVE_INT, NATIVE_INT));
+    uint8_t body[IL_ATTACH_SIZE];
+    size_t size =
+        il_attach_body(frame, native, (uintptr_t)rewritten_attach, (uintptr_t)owner, body);
+    return frame->attach && native &&
+           clr_replace_body(emitter, frame->attach, (clr_blob){body, (uint32_t)size});
+}
+
+const char *lines_emit_frame(clr_emitter *emitter, const il_tables *tables, rewritten_module *owner,
+                             il_frame *frame) {
+    // The runtime reaches a thread's statics through managed code of the core library, so probes
+    // there would call themselves.
+    clr_token core = find_core_library(tables);
+    if (!core)
+        return "it is the core library, or refers to none";
+    clr_token base = clr_emit_type_reference(emitter, core, u"System.ValueType");
+    frame->type = clr_emit_struct(emitter, u"<clrlens>Frame",
+                                  TYPE_SEQUENTIAL | TYPE_SEALED | TYPE_BEFORE_FIELD_INIT, base);
+    frame->counters = clr_emit_field(emitter, frame->type, u"counters", MEMBER_INTERNAL,
+                                     SIGNATURE(FIELD, NATIVE_INT));
+    frame->statements = clr_emit_field(emitter, frame->type, u"statements", MEMBER_INTERNAL,
+                                       SIGNATURE(FIELD, INT32));
+    frame->thread = clr_emit_field(emitter, frame->type, u"thread", MEMBER_INTERNAL | MEMBER_STATIC,
+                                   SIGNATURE(FIELD, NATIVE_INT));
+    bool whole = frame->counters && frame->statements &&
+                 make_thread_static(emitter, core, frame->thread) &&
+                 emit_attach(emitter, owner, frame);
+    return whole ? NULL : "the runtime refused to add to its metadata";
+}

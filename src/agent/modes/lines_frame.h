@@ -1,0 +1,10 @@
+// Emits into a module the frame struct that il/probes.h describes.
+#pragma once
+
+#include "agent/rewritten.h"
+#include "clr/emit.h"
+#include "il/tables.h"
+
+// Returns why it could not, or NULL.
+const char *lines_emit_frame(clr_emitter *emitter, const il_tables *tables, rewritten_module *owner,
+                             il_frame *frame);

@@ -1,0 +1,207 @@
+#include "agent/rewritten.h"
+
+#include "agent/modes/lines_counters.h"
+#include "clr/emit.h"
+#include "clr/listener.h"
+#include "il/tables.h"
+#include "os/thread.h"
+
+typedef struct {
+    uint32_t first, count; // in the module's mappings; none if the method was left alone
+    bool runtime_knows;
+} rewritten_method;
+
+struct rewritten_module {
+    rewritten_module *next;
+    clr_module module; // 0 once it has unloaded
+    uint32_t serial;
+    line_counters counters;
+    uint32_t counters_used;
+    rewritten_method *methods; // by row
+    uint32_t method_count;
+    clr_il_mapping *mappings;
+    uint32_t mapping_count;
+};
+
+static struct {
+    os_mutex lock;
+    clr *runtime;
+    rewritten_module *first;
+    bool collecting; // an unloaded module is kept until its last hits are collected
+} all;
+
+static void free_module(rewritten_module *m) {
+    counters_free(&m->counters);
+    free(m->methods);
+    free(m->mappings);
+    free(m);
+}
+
+rewritten_module *rewritten_new(const catalog_module *module, uint32_t method_count,
+                                uint32_t statement_count) {
+    rewritten_module *m = calloc(1, sizeof *m);
+    if (!m)
+        return NULL;
+    m->module = module->module;
+    m->serial = module->serial;
+    m->method_count = method_count;
+    m->methods = calloc((size_t)method_count + 1, sizeof *m->methods);
+    m->mappings = calloc((size_t)method_count + statement_count, sizeof *m->mappings);
+    if (counters_prepare(&m->counters, statement_count) && m->methods && m->mappings)
+        return m;
+    free_module(m);
+    return NULL;
+}
+
+void rewritten_add_method(rewritten_module *m, clr_token method, const il_statement *statements,
+                          uint32_t count) {
+    uint32_t first = m->mapping_count;
+    m->mappings[m->mapping_count++] = (clr_il_mapping){0, 0, true}; // the prologue
+    for (const il_statement *s = statements; s < statements + count; s++)
+        if (s->offset > 0)
+            m->mappings[m->mapping_count++] = (clr_il_mapping){s->offset, s->new_offset, true};
+    m->methods[IL_TOKEN_ROW(method)] = (rewritten_method){first, m->mapping_count - first, false};
+    m->counters_used = statements[count - 1].counter + 1;
+}
+
+void rewritten_publish(rewritten_module *m) {
+    if (m->counters_used == 0) {
+        free_module(m);
+        return;
+    }
+    m->counters.count = m->counters_used;
+    os_mutex_lock(&all.lock);
+    m->next = all.first;
+    all.first = m;
+    os_mutex_unlock(&all.lock);
+}
+
+uint64_t *rewritten_attach(rewritten_module *m) {
+    clr_thread thread = clr_current_thread(all.runtime);
+    os_mutex_lock(&all.lock);
+    uint64_t *counts = counters_claim(&m->counters, thread);
+    os_mutex_unlock(&all.lock);
+    return counts;
+}
+
+static void free_unloaded(void) {
+    for (rewritten_module **link = &all.first; *link;) {
+        rewritten_module *m = *link;
+        if (m->module) {
+            link = &m->next;
+        } else {
+            *link = m->next;
+            free_module(m);
+        }
+    }
+}
+
+bool rewritten_collect(buffer *records) {
+    bool exact = true;
+    os_mutex_lock(&all.lock);
+    for (rewritten_module *m = all.first; m; m = m->next) {
+        counters_collect(&m->counters, m->serial, records);
+        exact &= !m->counters.shared_in_use;
+    }
+    free_unloaded();
+    os_mutex_unlock(&all.lock);
+    return exact;
+}
+
+void rewritten_stop_collecting(void) {
+    os_mutex_lock(&all.lock);
+    all.collecting = false;
+    os_mutex_unlock(&all.lock);
+}
+
+static rewritten_module *find_module(clr_module module) {
+    rewritten_module *m = module ? all.first : NULL;
+    while (m && m->module != module)
+        m = m->next;
+    return m;
+}
+
+static rewritten_method *find_method(const rewritten_module *m, clr_token method) {
+    uint32_t row = IL_TOKEN_ROW(method);
+    return m && row <= m->method_count && m->methods[row].count > 0 ? &m->methods[row] : NULL;
+}
+
+uint32_t rewritten_original_offset(const catalog_module *module, clr_token method,
+                                   uint32_t offset) {
+    os_mutex_lock(&all.lock);
+    const rewritten_module *m = all.first;
+    while (m && m->serial != module->serial)
+        m = m->next;
+    const rewritten_method *found = find_method(m, method);
+    uint32_t original = offset;
+    for (uint32_t i = 0; found && i < found->count; i++)
+        if (m->mappings[found->first + i].rewritten <= offset)
+            original = m->mappings[found->first + i].original;
+    os_mutex_unlock(&all.lock);
+    return original;
+}
+
+// The runtime takes the mapping only by FunctionID, which exists no sooner than this.
+static void on_compiling(void *self, clr_function function) {
+    (void)self;
+    clr_module module;
+    clr_token token;
+    if (!clr_function_definition(all.runtime, function, &module, &token))
+        return;
+    os_mutex_lock(&all.lock);
+    const rewritten_module *m = find_module(module);
+    rewritten_method *method = find_method(m, token);
+    bool first_time = method && !method->runtime_knows;
+    if (first_time)
+        method->runtime_knows = true;
+    os_mutex_unlock(&all.lock);
+    // Without the lock, since the call may wait for a collection. Compiling keeps `m` alive.
+    if (first_time)
+        clr_set_il_mapping(all.runtime, function, m->mappings + method->first, method->count);
+}
+
+// Methods that were left alone are refused too: their code may have rewritten ones inlined.
+static bool on_precompiled(void *self, clr_function function) {
+    (void)self;
+    clr_module module;
+    clr_token token;
+    if (!clr_function_definition(all.runtime, function, &module, &token))
+        return true;
+    os_mutex_lock(&all.lock);
+    bool untouched = !find_module(module);
+    os_mutex_unlock(&all.lock);
+    return untouched;
+}
+
+static void on_module_unloading(void *self, clr_module module) {
+    (void)self;
+    os_mutex_lock(&all.lock);
+    rewritten_module *m = find_module(module);
+    if (m)
+        m->module = 0;
+    if (!all.collecting)
+        free_unloaded();
+    os_mutex_unlock(&all.lock);
+}
+
+static void on_thread_destroyed(void *self, clr_thread thread) {
+    (void)self;
+    os_mutex_lock(&all.lock);
+    for (rewritten_module *m = all.first; m; m = m->next)
+        counters_release(&m->counters, thread);
+    os_mutex_unlock(&all.lock);
+}
+
+bool rewritten_start(clr *runtime, failure *why) {
+    static const clr_listener listener = {
+        .compiling = on_compiling,
+        .may_use_precompiled = on_precompiled,
+        .module_unloading = on_module_unloading,
+        .thread_destroyed = on_thread_destroyed,
+    };
+    all.runtime = runtime;
+    all.collecting = true;
+    clr_events events =
+        CLR_COMPILATIONS | CLR_PRECOMPILED_SEARCHES | CLR_MODULE_LOADS | CLR_THREADS;
+    return clr_listen(runtime, &listener, &all, events, why) != NULL;
+}
