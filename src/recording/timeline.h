@@ -5,6 +5,7 @@
 
 enum {
     RECORD_COMPILATION = RECORD_TIMELINE_BASE,
+    RECORD_OPEN_WAIT,
 };
 
 // Numbered as the runtime numbers them in its events.

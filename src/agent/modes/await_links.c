@@ -1,0 +1,163 @@
+#include "agent/modes/await_links.h"
+
+#include "clr/layout.h"
+#include "os/prologue.h"
+
+#include <string.h>
+
+// The state machine of an async iterator keeps its consumer here.
+#define ITERATOR_PROMISE "<>v__promiseOfValueOrEnd"
+
+enum {
+    // ManualResetValueTaskSourceCore begins with a callback and its argument, which is the awaiter.
+    PROMISE_STATE = sizeof(uintptr_t),
+    MOST_MACHINE_METHODS = 64,
+};
+
+typedef struct {
+    const char *type; // NULL for any: a compiler gives its fields names that no program can
+    const char *field;
+    link_kind kind;
+    uint32_t within; // the offset inside a field that is a struct
+} link_rule;
+
+static const link_rule rules[] = {
+    {NULL, ITERATOR_PROMISE, LINK_FIELD, PROMISE_STATE},
+    {NULL, "<>t__builder", LINK_FIELD, 0}, // a builder holds just its task
+    {NULL, "$Builder", LINK_FIELD, 0},     // Visual Basic
+    {"System.Threading.Tasks.Task", "m_continuationObject", LINK_TASK, 0},
+    {"StateMachineBox", "_valueTaskSource", LINK_FIELD, PROMISE_STATE}, // a pooled ValueTask
+    {"System.Threading.Tasks.AwaitTaskContinuation", "m_action", LINK_FIELD, 0},
+    {"System.Threading.Tasks.ContinueWithTaskContinuation", "m_task", LINK_FIELD, 0},
+    {"ContinuationWrapper", "_continuation", LINK_FIELD, 0}, // while task events are on
+    {"System.Delegate", "_target", LINK_FIELD, 0},
+    {"System.Collections.Generic.List`1", "_items", LINK_LIST, 0},
+};
+
+typedef struct {
+    clr_class id;
+    clr_class_info info;
+    const catalog_module *module;
+    clr_metadata *metadata;
+} known_class;
+
+static bool describe(session *s, clr_class id, known_class *c) {
+    c->id = id;
+    if (!id || !clr_describe_class(session_runtime(s), id, &c->info) || c->info.rank)
+        return false;
+    c->module = catalog_module_of(session_catalog(s), c->info.module);
+    c->metadata = c->module ? catalog_metadata(session_catalog(s), c->module) : NULL;
+    return c->metadata != NULL;
+}
+
+static bool is_framework_class(const known_class *c, const char *wanted) {
+    buffer name = {0};
+    clr_token enclosing = 0;
+    bool same = c->module->is_framework &&
+                clr_metadata_type(c->metadata, c->info.token, &name, &enclosing) &&
+                strcmp(buffer_text(&name), wanted) == 0;
+    buffer_free(&name);
+    return same;
+}
+
+static uint32_t field_offset(session *s, const known_class *c, const char *name) {
+    clr_token field = clr_metadata_find_field(c->metadata, c->info.token, name);
+    return field ? clr_field_offset(session_runtime(s), c->id, field) : 0;
+}
+
+static bool is_iterator(const known_class *machine) {
+    return clr_metadata_find_field(machine->metadata, machine->info.token, ITERATOR_PROMISE) != 0;
+}
+
+static bool is_move_next(clr_metadata *metadata, clr_token method) {
+    buffer name = {0};
+    clr_method_info info;
+    bool same = clr_metadata_method(metadata, method, &name, &info) &&
+                strcmp(buffer_text(&name), "MoveNext") == 0;
+    buffer_free(&name);
+    return same;
+}
+
+static uint32_t frame_of(session *s, const catalog_method *method) {
+    return dictionary_frame(session_dictionary(s), method->id, 0, 0, 0);
+}
+
+static uint32_t frame_of_machine(session *s, const known_class *machine) {
+    clr_token methods[MOST_MACHINE_METHODS];
+    size_t count =
+        clr_metadata_methods(machine->metadata, machine->info.token, methods, COUNT_OF(methods));
+    for (size_t i = 0; i < count; i++) {
+        if (!is_move_next(machine->metadata, methods[i]))
+            continue;
+        const catalog_method *method =
+            catalog_method_at(session_catalog(s), machine->module, methods[i]);
+        return method ? frame_of(s, method) : 0;
+    }
+    return 0;
+}
+
+// A box is the task of a suspended async method, and holds its state machine. An iterator's task
+// is awaited by nobody, so there the chain goes on through the machine.
+static void apply_box(session *s, const known_class *c, await_link *link) {
+    const clr_type_arguments *arguments = &c->info.arguments;
+    known_class machine;
+    if (!is_framework_class(c, "AsyncStateMachineBox`1") &&
+        !is_framework_class(c, "StateMachineBox`1"))
+        return;
+    if (!arguments->count || !describe(s, arguments->items[arguments->count - 1], &machine))
+        return;
+    if (is_iterator(&machine)) {
+        link->offset = (int32_t)field_offset(s, c, "StateMachine");
+        link->kind = link->offset ? LINK_FIELD : LINK_END;
+    } else {
+        link->frame = frame_of_machine(s, &machine);
+    }
+}
+
+static void apply_rules(session *s, const known_class *c, await_link *link) {
+    for (size_t i = 0; i < COUNT_OF(rules) && link->kind == LINK_END; i++) {
+        if (rules[i].type && !is_framework_class(c, rules[i].type))
+            continue;
+        uint32_t offset = field_offset(s, c, rules[i].field);
+        if (offset) {
+            link->kind = rules[i].kind;
+            link->offset = (int32_t)(offset + rules[i].within);
+        }
+    }
+    if (is_iterator(c))
+        link->frame = frame_of_machine(s, c);
+}
+
+await_link await_link_of_class(session *s, clr_class type) {
+    const catalog_type *entry = catalog_type_of(session_catalog(s), type);
+    await_link link = {.may_unload = !entry || entry->owners.count};
+    known_class c;
+    for (; entry && link.kind == LINK_END && describe(s, type, &c); type = c.info.parent) {
+        apply_box(s, &c, &link);
+        apply_rules(s, &c, &link);
+    }
+    return link;
+}
+
+static bool has_builder(clr_metadata *metadata, clr_token machine) {
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (!rules[i].type && clr_metadata_find_field(metadata, machine, rules[i].field))
+            return true;
+    return false;
+}
+
+await_link await_link_of_code(session *s, const clr_code *code, const catalog_method *method) {
+    await_link link = {.may_unload = method->owners.count != 0};
+    clr_metadata *metadata = catalog_metadata(session_catalog(s), method->module);
+    clr_method_info info;
+    buffer name = {0};
+    bool is_async = metadata && clr_metadata_method(metadata, method->token, &name, &info) &&
+                    has_builder(metadata, info.owner);
+    buffer_free(&name);
+    link.offset = is_async ? os_prologue_this_offset(code->start, code->size) : 0;
+    if (link.offset) {
+        link.kind = clr_metadata_is_struct(metadata, info.owner) ? LINK_BOXED : LINK_MACHINE;
+        link.frame = frame_of(s, method);
+    }
+    return link;
+}

@@ -1,0 +1,30 @@
+// What the classes and methods behind `await` look like: how to get from a running async method to
+// its task, and from each object on to whatever waits for it. Calls need the session's lock.
+#pragma once
+
+#include "agent/session.h"
+
+typedef enum {
+    LINK_END,     // of a class: nothing known waits behind it
+    LINK_FIELD,   // the next object is in the field at `offset`
+    LINK_TASK,    // the same, at an offset that all tasks share
+    LINK_LIST,    // the next object is the first in the array in that field
+    LINK_BOXED,   // of a method: `this`, at `offset` from the frame pointer, points into its task
+    LINK_MACHINE, // of a method: `this`, at `offset` from the frame pointer, is the next object
+} link_kind;
+
+// One word, to fit a range_table.
+typedef union {
+    struct {
+        uint32_t frame; // of the async method that this stands for, or 0
+        int32_t offset : 24;
+        uint32_t kind : 7;
+        uint32_t may_unload : 1;
+    };
+    uint64_t word;
+} await_link;
+
+await_link await_link_of_class(session *s, clr_class type);
+
+// LINK_END unless the code is the body of an async method.
+await_link await_link_of_code(session *s, const clr_code *code, const catalog_method *method);
