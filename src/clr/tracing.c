@@ -1,27 +1,21 @@
 #include "clr/tracing.h"
 
 #include "clr/com.h"
+#include "clr/emit.h"
 #include "clr/listener.h"
-#include "clr/metadata.h"
 
 enum {
-    INFO_GET_MODULE_METADATA = 21,
     INFO2_GET_NOTIFIED_EXCEPTION_CLAUSE_INFO = 56,
     INFO3_SET_FUNCTION_ID_MAPPER2 = 59,
     INFO3_SET_ENTER_LEAVE_FUNCTION_HOOKS3 = 61,
     INFO5_GET_EVENT_MASK2 = 81,
     INFO5_SET_EVENT_MASK2 = 82,
     IMPORT_GET_RVA = 39,
-    EMIT_SET_METHOD_IMPL_FLAGS = 48,
 };
 
 enum {
-    OPEN_FOR_WRITING = 1,
-    METHOD_NO_INLINING = 0x8,
+    METHOD_NO_INLINING = 0x8
 };
-
-static const com_guid metadata_emit_id = {
-    0xBA3FEE4C, 0xECB9, 0x4E41, {0x83, 0xB7, 0x18, 0x3F, 0xA4, 0x1C, 0xD8, 0x59}};
 
 static clr_hook_chooser chooser;
 
@@ -78,12 +72,9 @@ bool clr_set_no_inlining(clr *runtime, clr_module module, clr_token method, bool
     if (!read_method_flags(runtime, module, method, &flags) ||
         ((flags & METHOD_NO_INLINING) != 0) == no_inlining)
         return false;
-    void *emit = NULL;
-    if (COM_CALL(runtime->info, INFO_GET_MODULE_METADATA, module, (uint32_t)OPEN_FOR_WRITING,
-                 &metadata_emit_id, &emit) != COM_OK)
-        return false;
-    flags ^= METHOD_NO_INLINING;
-    bool changed = COM_CALL(emit, EMIT_SET_METHOD_IMPL_FLAGS, method, flags) == COM_OK;
-    com_release(emit);
+    clr_emitter emitter;
+    bool changed = clr_emitter_open(&emitter, runtime, module) &&
+                   clr_set_implementation_flags(&emitter, method, flags ^ METHOD_NO_INLINING);
+    clr_emitter_close(&emitter);
     return changed;
 }
