@@ -1,7 +1,7 @@
 #include "profile/lines.h"
 
 #include "profile/allocate.h"
-#include "profile/filter.h"
+#include "profile/text.h"
 #include "recording/lines.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -97,7 +97,7 @@ static void load_statements(line_table *t, const profile *p) {
     merge_statements(t);
 }
 
-static int compare_lines(const void *left, const void *right) {
+int lines_compare(const void *left, const void *right) {
     const source_line *a = left;
     const source_line *b = right;
     if (a->file != b->file)
@@ -109,10 +109,10 @@ static void merge_lines(line_table *t) {
     source_line *all = t->lines.items;
     if (t->lines.count == 0)
         return;
-    qsort(all, t->lines.count, sizeof *all, compare_lines);
+    qsort(all, t->lines.count, sizeof *all, lines_compare);
     size_t last = 0;
     for (size_t i = 1; i < t->lines.count; i++) {
-        if (compare_lines(&all[last], &all[i]) != 0) {
+        if (lines_compare(&all[last], &all[i]) != 0) {
             all[++last] = all[i];
             continue;
         }
@@ -168,7 +168,7 @@ static void add_own_times(line_table *t, const profile *p, node *nodes) {
         source_line key = line_of_frame(&p->frames.items[p->stacks.items[s].frame]);
         node *n = &nodes[s];
         if (n->total > 0 && key.file)
-            n->line = bsearch(&key, t->lines.items, t->lines.count, sizeof key, compare_lines);
+            n->line = bsearch(&key, t->lines.items, t->lines.count, sizeof key, lines_compare);
         n->nearest = n->line ? n->line : nodes[p->stacks.items[s].parent].nearest;
         if (n->nearest)
             n->nearest->time_ns += n->self;
@@ -230,4 +230,22 @@ void lines_keep_methods(line_table *t, const profile *p, const char *pattern) {
 void lines_free(line_table *t) {
     vector_free(&t->statements);
     vector_free(&t->lines);
+}
+
+void lines_note_missing(profile *p) {
+    for (profile_record r = {0}; profile_next_record(p, &r);) {
+        if (r.type != RECORD_NO_LINES)
+            continue;
+        uint32_t module = profile_id(r.process, PROFILE_MODULE, record_number(&r.fields));
+        record_fields bytes = record_bytes(&r.fields);
+        char *cause = text_repair(bytes.at, (size_t)(bytes.end - bytes.at));
+        profile_note(p, NO_LINES_NOTE, p->modules.items[module].name, cause);
+        free(cause);
+    }
+}
+
+void lines_note_filter(profile *p, const profile_filter *filter) {
+    if (filter->thread || filter->from_ns || filter->to_ns)
+        profile_note(p, "hits are those of all threads over the whole recording; --thread, --from "
+                        "and --to narrow only the times");
 }

@@ -1,6 +1,7 @@
 // Time and hits by line of source. source.h has the text of the lines.
 #pragma once
 
+#include "profile/filter.h"
 #include "profile/measure.h"
 
 typedef struct {
@@ -35,3 +36,12 @@ line_table lines_load(const profile *p, const measure *m);
 void lines_keep_methods(line_table *t, const profile *p, const char *pattern);
 
 void lines_free(line_table *t);
+
+// For qsort: the order that lines_load leaves source_line in.
+int lines_compare(const void *left, const void *right);
+
+// Notes each assembly that was sampled and has no lines, with the cause.
+void lines_note_missing(profile *p);
+
+// Notes it if the filter asks for a part of the hits, which are kept by process alone.
+void lines_note_filter(profile *p, const profile_filter *filter);

@@ -1,0 +1,104 @@
+// Hits and time by line: rows for scripts, annotated source for people.
+#include "profile/text.h"
+#include "views/annotated.h"
+#include "views/view.h"
+
+#include <string.h>
+
+static int by_cost(const void *left, const void *right) {
+    const source_line *a = left;
+    const source_line *b = right;
+    if (a->time_ns != b->time_ns)
+        return a->time_ns > b->time_ns ? -1 : 1;
+    if (a->hits != b->hits)
+        return a->hits > b->hits ? -1 : 1;
+    return lines_compare(a, b);
+}
+
+// Leaves the lines in order of cost.
+static bool load(line_table *lines, const view_request *request, failure *why) {
+    profile *p = request->profile;
+    if (request->measure->unit != UNIT_NANOSECONDS || strcmp(p->mode, "trace") == 0)
+        return fail(why, "there is no time by line in this recording or measure; record with "
+                         "--mode lines, cpu or wall");
+    *lines = lines_load(p, request->measure);
+    lines_keep_methods(lines, p, request->filter->method);
+    lines_note_missing(p);
+    if (lines->statements.count > 0)
+        lines_note_filter(p, request->filter);
+    if (lines->lines.count > 0)
+        qsort(lines->lines.items, lines->lines.count, sizeof(source_line), by_cost);
+    else
+        profile_note(p, "no method that was chosen has lines; they come from portable PDBs, which "
+                        "the assemblies of .NET itself are installed without");
+    return true;
+}
+
+static void add_count(table *t, const source_line *line, uint64_t count) {
+    if (line->statements)
+        table_number(t, count);
+    else
+        table_blank(t);
+}
+
+static bool fill(table *t, const view_request *request, failure *why) {
+    const profile *p = request->profile;
+    line_table lines;
+    if (!load(&lines, request, why))
+        return false;
+    table_column(t, "file", "File", COLUMN_TEXT);
+    table_column(t, "line", "Line", COLUMN_ID);
+    table_column(t, "method", "Method", COLUMN_TEXT);
+    table_column(t, "module", NULL, COLUMN_TEXT);
+    table_column(t, "time_ns", "Time", COLUMN_TIME);
+    table_column(t, "total_ns", "Total", COLUMN_TIME);
+    table_column(t, "hits", "Hits", COLUMN_COUNT);
+    table_column(t, "statements", NULL, COLUMN_COUNT);
+    table_column(t, "statements_run", NULL, COLUMN_COUNT);
+    for (size_t i = 0; i < lines.lines.count && i < request->limit; i++) {
+        const source_line *line = &lines.lines.items[i];
+        table_text(t, p->files.items[line->file]);
+        table_number(t, line->line);
+        table_text(t, profile_method_name(p, line->method));
+        table_text(t, profile_method_module(p, line->method));
+        table_number(t, line->time_ns);
+        table_number(t, line->total_ns);
+        add_count(t, line, line->hits);
+        add_count(t, line, line->statements);
+        add_count(t, line, line->statements_run);
+    }
+    lines_free(&lines);
+    return true;
+}
+
+static bool print(FILE *out, const view_request *request, failure *why) {
+    line_table lines;
+    if (!load(&lines, request, why))
+        return false;
+    source_line *all = lines.lines.items;
+    size_t count = lines.lines.count < request->limit ? lines.lines.count : request->limit;
+    bool partly_run = false;
+    for (size_t i = 0; i < count; i++)
+        partly_run |= all[i].statements_run > 0 && all[i].statements_run < all[i].statements;
+    if (count > 0) {
+        qsort(all, count, sizeof *all, lines_compare);
+        annotated_print(out, request->profile, all, count,
+                        measure_total(request->profile, request->measure), request->full);
+    }
+    if (partly_run)
+        fputs("\n* Some statement on the line never ran.\n", out);
+    if (count < lines.lines.count)
+        fprintf(out,
+                "\nThese are the costliest lines; %s more are shown without their figures, or not "
+                "at all.\n",
+                text_count(lines.lines.count - count).text);
+    lines_free(&lines);
+    return true;
+}
+
+const view view_lines = {
+    .name = "lines",
+    .summary = "Source, with the time and hits of each line",
+    .fill = fill,
+    .print = print,
+};
