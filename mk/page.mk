@@ -1,0 +1,15 @@
+# The page: web/ is bundled into one HTML file, whose bytes become part of the command.
+
+PAGE_BYTES := $(BUILD)/generated/page.inc
+NPM_INSTALLED := node_modules/.package-lock.json
+
+$(NPM_INSTALLED): package-lock.json
+	npm ci --no-audit --no-fund --loglevel=error
+	@touch $@
+
+$(PAGE_BYTES): $(shell find web -type f) $(NPM_INSTALLED)
+	@mkdir -p $(@D)
+	@echo "bundle web/"
+	@node web/build.js $@
+
+$(BUILD)/objects/src/page/document.c.o: $(PAGE_BYTES)

@@ -1,0 +1,95 @@
+// The page for two recordings. Its symbols are the rows of the difference, and its stacks are those
+// of both profiles side by side, which the page merges by symbol as it does for any call tree.
+#include "page/page.h"
+
+#include "page/document.h"
+#include "page/parts.h"
+#include "profile/allocate.h"
+
+typedef struct {
+    const profile *profile;
+    const uint32_t *rows;
+    bool is_after;
+} side;
+
+static void add_stacks(page_table *t, const side *s, const measure *m) {
+    const profile *p = s->profile;
+    uint64_t *weights = allocate(p->stacks.count, sizeof *weights);
+    for (size_t i = 0; i < p->samples.count; i++)
+        weights[p->samples.items[i].stack] += measure_sample(m, &p->samples.items[i]);
+    uint32_t *placed = allocate(p->stacks.count, sizeof *placed);
+    for (size_t i = 1; i < p->stacks.count; i++) {
+        const profile_stack *stack = &p->stacks.items[i];
+        // A method without a row has no weight under it.
+        if (s->rows[stack->method] == DIFFERENCE_NO_ROW)
+            continue;
+        placed[i] = (uint32_t)t->rows;
+        page_numbers(t, placed[stack->parent], s->rows[stack->method], s->is_after ? 0 : weights[i],
+                     s->is_after ? weights[i] : 0);
+    }
+    free(placed);
+    free(weights);
+}
+
+static void add_forest(buffer *data, const side sides[2], const difference *d) {
+    page_table t = page_table_begin("stacks", "parent:d symbol:i before:n after:n");
+    page_numbers(&t, 0, 0, 0, 0);
+    if (d->before_rows) {
+        add_stacks(&t, &sides[0], d->measure);
+        add_stacks(&t, &sides[1], d->measure);
+    } else {
+        for (size_t row = 0; row < d->rows.count; row++)
+            page_numbers(&t, 0, row, d->rows.items[row].before, d->rows.items[row].after);
+    }
+    page_table_end(&t, data);
+}
+
+static void add_symbols(buffer *data, const side sides[2], const difference *d) {
+    page_category *categories = allocate(d->rows.count + 1, sizeof *categories);
+    for (const side *s = sides; s < sides + 2 && s->rows; s++)
+        for (uint32_t method = 0; method < s->profile->methods.count; method++)
+            if (s->rows[method] != DIFFERENCE_NO_ROW)
+                categories[s->rows[method]] = page_method_category(s->profile, method);
+    page_table t = page_symbols_begin();
+    for (size_t i = 0; i < d->rows.count; i++) {
+        const difference_row *row = &d->rows.items[i];
+        page_symbol_add(&t, row->method, row->module ? row->module : "",
+                        d->before_rows ? categories[i] : PAGE_TYPE);
+    }
+    page_table_end(&t, data);
+    free(categories);
+}
+
+static void add_changes(buffer *data, const char *name, const difference_row *rows, size_t count) {
+    page_table t = page_table_begin(
+        name, "before:n after:n beforeTotal:n afterTotal:n noise:n significant:i failed:i");
+    for (const difference_row *row = rows; row < rows + count; row++)
+        page_numbers(&t, row->before, row->after, row->before_total, row->after_total, row->noise,
+                     row->significant, row->failed);
+    page_table_end(&t, data);
+}
+
+bool page_write_diff(profile *before, profile *after, const difference *d, const char *path,
+                     failure *why) {
+    buffer data = {0};
+    const side sides[] = {{before, d->before_rows, false}, {after, d->after_rows, true}};
+    add_symbols(&data, sides, d);
+    add_forest(&data, sides, d);
+    add_changes(&data, "changes", d->rows.items, d->rows.count);
+    add_changes(&data, "whole", &d->whole, 1);
+
+    page_table t =
+        page_table_begin("comparison", "before:t after:t mode:t title:t unit:i failed:i");
+    page_text(&t, page_title(before));
+    page_text(&t, page_title(after));
+    page_text(&t, after->mode);
+    page_text(&t, d->measure->title);
+    page_numbers(&t, d->measure->unit, d->failed);
+    page_table_end(&t, &data);
+
+    t = page_table_begin("warnings", "text:t");
+    page_add_warnings(&t, before, "The recording from before");
+    page_add_warnings(&t, after, "The recording from after");
+    page_table_end(&t, &data);
+    return page_document_write(&data, path, why);
+}

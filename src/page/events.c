@@ -1,0 +1,65 @@
+#include "page/parts.h"
+
+#include "profile/census.h"
+#include "profile/collections.h"
+#include "profile/compilations.h"
+#include "profile/thread_states.h"
+
+static void add_collections(buffer *data, const profile *p) {
+    collections all = collections_read(p);
+    page_table t = page_table_begin(
+        "collections", "process:i start:d pause:n generation:i heap:n reason:t kind:t");
+    for (size_t i = 0; i < all.count; i++) {
+        const collection *c = &all.items[i];
+        page_numbers(&t, c->process, c->start_ns, c->pause_ns, c->generation, c->heap_bytes);
+        page_text(&t, collection_reason_name(c->reason));
+        page_text(&t, collection_kind_name(c->kind));
+    }
+    page_table_end(&t, data);
+    vector_free(&all);
+}
+
+static void add_compilations(buffer *data, const profile *p) {
+    compilations all = compilations_read(p, NULL);
+    page_table t = page_table_begin("compilations", "process:i start:n time:n symbol:i tier:t");
+    for (size_t i = 0; i < all.count; i++) {
+        const compilation *c = &all.items[i];
+        page_numbers(&t, p->threads.items[c->thread].process, c->start_ns, c->time_ns, c->method);
+        page_text(&t, compilation_tier_name(c->tier));
+    }
+    page_table_end(&t, data);
+    vector_free(&all);
+}
+
+static void add_census(buffer *data, const profile *p) {
+    census counted = census_read(p, NULL);
+    page_table t = page_table_begin("census", "symbol:i count:n");
+    for (size_t i = 0; i < counted.types.count; i++) {
+        const census_type *row = &counted.types.items[i];
+        page_numbers(&t, page_type_symbol(p, row->type), row->count);
+    }
+    page_table_end(&t, data);
+    vector_free(&counted.types);
+}
+
+static void add_holds(buffer *data, const profile *p) {
+    suspensions pauses = suspensions_read(p);
+    // Working out every thread's states takes a sort of all samples, and only pauses hold a thread.
+    thread_spans spans = pauses.count ? thread_states(p) : (thread_spans){0};
+    page_table t = page_table_begin("holds", "thread:i start:d length:n");
+    for (size_t i = 0; i < spans.count; i++) {
+        const thread_span *span = &spans.items[i];
+        if (span->state == THREAD_HELD)
+            page_numbers(&t, span->thread, span->start_ns, span->end_ns - span->start_ns);
+    }
+    page_table_end(&t, data);
+    vector_free(&spans);
+    vector_free(&pauses);
+}
+
+void page_add_events(buffer *data, const profile *p) {
+    add_collections(data, p);
+    add_compilations(data, p);
+    add_census(data, p);
+    add_holds(data, p);
+}

@@ -1,0 +1,93 @@
+#include "page/page.h"
+
+#include "page/document.h"
+#include "page/parts.h"
+#include "profile/allocate.h"
+#include "profile/findings.h"
+#include "profile/text.h"
+
+static void add_warning(page_table *warnings, char *text) {
+    page_text(warnings, text);
+    free(text);
+}
+
+void page_add_warnings(page_table *warnings, const profile *p, const char *subject) {
+    if (!p->complete)
+        add_warning(warnings, allocate_text("%s is incomplete: it was cut off, or is still being "
+                                            "written. It holds %s.",
+                                            subject, text_time(p->duration_ns).text));
+    if (p->lost)
+        add_warning(warnings, allocate_text("%s lost %s samples or events, so its totals are too "
+                                            "low.",
+                                            subject, text_count(p->lost).text));
+}
+
+const char *page_title(const profile *p) {
+    for (size_t i = 0; i < p->processes.count; i++)
+        if (!p->processes.items[i].is_tool)
+            return p->processes.items[i].name;
+    return p->processes.items[0].name;
+}
+
+static void add_about(buffer *data, const profile *p) {
+    page_table t = page_table_begin("about", "title:t mode:t measure:t clock:t rate:n duration:n");
+    page_text(&t, page_title(p));
+    page_text(&t, p->mode);
+    page_text(&t, measure_of(p)->name);
+    page_text(&t, p->clock ? p->clock : "");
+    page_numbers(&t, p->rate, p->duration_ns);
+    page_table_end(&t, data);
+
+    t = page_table_begin("warnings", "text:t");
+    page_add_warnings(&t, p, "This recording");
+    page_table_end(&t, data);
+
+    t = page_table_begin("notes", "text:t");
+    for (size_t i = 0; i < p->notes.count; i++)
+        page_text(&t, p->notes.items[i]);
+    page_table_end(&t, data);
+}
+
+static void add_processes(buffer *data, const profile *p) {
+    page_table t = page_table_begin("processes", "pid:n tool:i name:t command:t runtime:t");
+    for (size_t i = 0; i < p->processes.count; i++) {
+        const profile_process *process = &p->processes.items[i];
+        page_numbers(&t, process->pid, process->is_tool);
+        page_text(&t, process->name);
+        page_text(&t, process->command);
+        page_text(&t, process->runtime);
+    }
+    page_table_end(&t, data);
+}
+
+static void add_findings(buffer *data, const profile *p) {
+    findings all = findings_read(p);
+    page_table t = page_table_begin("findings", "kind:t title:t evidence:t method:i");
+    for (size_t i = 0; i < all.count; i++) {
+        page_text(&t, all.items[i].kind);
+        page_text(&t, all.items[i].title);
+        page_text(&t, all.items[i].evidence);
+        page_number(&t, all.items[i].method);
+    }
+    page_table_end(&t, data);
+    findings_free(&all);
+}
+
+bool page_write(profile *p, const char *path, failure *why) {
+    buffer data = {0};
+    page_table symbols = page_symbols_begin();
+    page_symbols_add_profile(&symbols, p);
+    bool sound = page_add_heap(&data, &symbols, p, why);
+    page_table_end(&symbols, &data);
+    if (!sound) {
+        buffer_free(&data);
+        return false;
+    }
+    page_add_source(&data, p);
+    page_add_events(&data, p);
+    add_findings(&data, p);
+    page_add_samples(&data, p);
+    add_processes(&data, p);
+    add_about(&data, p);
+    return page_document_write(&data, path, why);
+}

@@ -1,0 +1,12 @@
+// One HTML file that shows a recording, or two compared, with no server and no request. It holds
+// the program in web/, and data for it to read. docs/page.md is the reader's manual.
+#pragma once
+
+#include "profile/difference.h"
+
+// `p` must not have been filtered: the page does that. It may gain stacks and notes.
+bool page_write(profile *p, const char *path, failure *why);
+
+// A difference without `before_rows`, as of two heap snapshots, is shown by its rows alone.
+bool page_write_diff(profile *before, profile *after, const difference *d, const char *path,
+                     failure *why);

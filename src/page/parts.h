@@ -1,0 +1,23 @@
+// Each call appends one part's tables to a page's data. web/data/ says what the columns mean.
+#pragma once
+
+#include "page/symbols.h"
+
+// Samples with their stacks, frames and threads. May add stacks to the profile.
+void page_add_samples(buffer *data, profile *p);
+
+// Collections, compilations, the census, and when threads were held.
+void page_add_events(buffer *data, const profile *p);
+
+// Source files, and their counted lines.
+void page_add_source(buffer *data, const profile *p);
+
+// The heap snapshot, if there is one.
+bool page_add_heap(buffer *data, page_table *symbols, profile *p, failure *why);
+
+// The name of the user's program, rather than of the tools that built or started it.
+const char *page_title(const profile *p);
+
+// Adds a row to a table of texts if the recording is cut off, and one if it lost data. `subject`
+// starts the sentences: "This recording".
+void page_add_warnings(page_table *warnings, const profile *p, const char *subject);

@@ -1,0 +1,102 @@
+#include "page/parts.h"
+
+#include "profile/allocate.h"
+#include "profile/allocations.h"
+#include "profile/filter.h"
+#include "profile/stack_roles.h"
+
+static bool is_wait(sample_kind kind) {
+    return kind == SAMPLE_LOCK_WAIT || kind == SAMPLE_TASK_WAIT || kind == SAMPLE_HANDLE_WAIT;
+}
+
+static void add_row(page_table *t, profile *p, const profile_sample *s) {
+    bool has_type = s->kind == SAMPLE_ALLOCATION || s->kind == SAMPLE_EXCEPTION;
+    page_numbers(t, s->time, s->weight, s->count, s->kind, s->thread, s->stack,
+                 s->awaiter ? filter_async_stack(p, s) : 0,
+                 has_type && s->subject ? page_type_symbol(p, s->subject) : 0,
+                 s->kind == SAMPLE_LOCK_WAIT ? s->subject : 0);
+}
+
+static profile_sample sample_of_wait(const blocking_wait *wait) {
+    static const sample_kind kinds[] = {[WAIT_LOCK] = SAMPLE_LOCK_WAIT,
+                                        [WAIT_TASK] = SAMPLE_TASK_WAIT,
+                                        [WAIT_HANDLE] = SAMPLE_HANDLE_WAIT};
+    return (profile_sample){.time = wait->end_ns,
+                            .weight = wait->end_ns - wait->start_ns,
+                            .count = 1,
+                            .thread = wait->thread,
+                            .stack = wait->stack,
+                            .subject = wait->holder,
+                            .kind = kinds[wait->kind]};
+}
+
+// The part of `stack` that ends in `frame`, or all of it if none does.
+static uint32_t stack_up_to(const profile *p, uint32_t stack, uint32_t frame) {
+    for (uint32_t at = stack; at; at = p->stacks.items[at].parent)
+        if (p->stacks.items[at].frame == frame)
+            return at;
+    return stack;
+}
+
+// Events are given as their own reports see them: with the waits that only samples show, and
+// without the runtime's frames that throw an exception or implement `new`.
+static void add_sample_table(buffer *data, profile *p, const blocking_waits *waits) {
+    page_table t = page_table_begin(
+        "samples", "time:d weight:n count:n kind:i thread:i stack:i awaited:i type:i holder:i");
+    stack_role *roles = stack_roles(p);
+    uint32_t *allocating = allocations_allocating_frames(p);
+    for (size_t i = 0; i < p->samples.count; i++) {
+        profile_sample sample = p->samples.items[i];
+        if (sample.kind == SAMPLE_EXCEPTION && roles[sample.stack].thrower)
+            sample.stack = roles[sample.stack].thrower;
+        if (sample.kind == SAMPLE_ALLOCATION)
+            sample.stack = stack_up_to(p, sample.stack, allocating[sample.stack]);
+        if (!is_wait(sample.kind))
+            add_row(&t, p, &sample);
+    }
+    free(allocating);
+    free(roles);
+    for (size_t i = 0; i < waits->count; i++) {
+        profile_sample sample = sample_of_wait(&waits->items[i]);
+        add_row(&t, p, &sample);
+    }
+    page_table_end(&t, data);
+}
+
+static void add_stacks(buffer *data, const profile *p, const blocking_waits *waits) {
+    uint32_t *waiters = allocate(p->stacks.count, sizeof *waiters);
+    for (size_t i = 0; i < waits->count; i++)
+        waiters[waits->items[i].stack] = waits->items[i].method;
+    page_table t = page_table_begin("stacks", "parent:d frame:i waiter:i");
+    for (size_t i = 0; i < p->stacks.count; i++)
+        page_numbers(&t, p->stacks.items[i].parent, p->stacks.items[i].frame, waiters[i]);
+    page_table_end(&t, data);
+    free(waiters);
+}
+
+static void add_frames(buffer *data, const profile *p) {
+    page_table t = page_table_begin("frames", "symbol:i file:i line:i inlined:i");
+    for (size_t i = 0; i < p->frames.count; i++) {
+        const profile_frame *frame = &p->frames.items[i];
+        page_numbers(&t, frame->method, frame->file, frame->line, frame->flags & FRAME_INLINED);
+    }
+    page_table_end(&t, data);
+}
+
+static void add_threads(buffer *data, const profile *p) {
+    page_table t = page_table_begin("threads", "process:i id:n name:t");
+    for (size_t i = 0; i < p->threads.count; i++) {
+        page_numbers(&t, p->threads.items[i].process, p->threads.items[i].system_id);
+        page_text(&t, p->threads.items[i].name);
+    }
+    page_table_end(&t, data);
+}
+
+void page_add_samples(buffer *data, profile *p) {
+    blocking_waits waits = waits_read(p);
+    add_sample_table(data, p, &waits);
+    add_stacks(data, p, &waits);
+    add_frames(data, p);
+    add_threads(data, p);
+    vector_free(&waits);
+}

@@ -1,0 +1,36 @@
+#include "page/symbols.h"
+
+page_table page_symbols_begin(void) {
+    return page_table_begin("symbols", "name:t module:t category:i");
+}
+
+uint32_t page_symbol_add(page_table *symbols, const char *name, const char *module,
+                         page_category category) {
+    page_text(symbols, name);
+    page_text(symbols, module);
+    page_number(symbols, category);
+    return (uint32_t)symbols->rows - 1;
+}
+
+page_category page_method_category(const profile *p, uint32_t method) {
+    switch (p->methods.items[method].kind) {
+    case METHOD_MANAGED:
+        return profile_method_is_own(p, method) ? PAGE_OWN : PAGE_FRAMEWORK;
+    case METHOD_GC:
+        return PAGE_GC;
+    case METHOD_JIT:
+        return PAGE_JIT;
+    default:
+        return PAGE_NATIVE;
+    }
+}
+
+void page_symbols_add_profile(page_table *symbols, const profile *p) {
+    for (uint32_t method = 0; method < p->methods.count; method++)
+        page_symbol_add(symbols, profile_method_name(p, method), profile_method_module(p, method),
+                        page_method_category(p, method));
+    for (size_t i = 0; i < p->types.count; i++) {
+        const profile_type *type = &p->types.items[i];
+        page_symbol_add(symbols, type->name, p->modules.items[type->module].name, PAGE_TYPE);
+    }
+}

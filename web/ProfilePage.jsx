@@ -1,0 +1,143 @@
+import { useMemo } from 'preact/hooks';
+import { foldForest } from './data/forest.js';
+import { indexLines, weighLines } from './data/lines.js';
+import { measureNamed, measuresFor, STATES } from './data/measures.js';
+import { Kind, kindSet } from './data/recording.js';
+import { resolveScope, select } from './data/selection.js';
+import { PageContext, ProfileContext } from './page.js';
+import { chosenOf } from './parts/controls.jsx';
+import { Shell, usePageState } from './parts/Shell.jsx';
+import { Strip } from './timeline/Strip.jsx';
+import { FlameView } from './views/FlameView.jsx';
+import { HeapView } from './views/HeapView.jsx';
+import { MemoryView } from './views/MemoryView.jsx';
+import { MethodsView } from './views/MethodsView.jsx';
+import { Overview } from './views/Overview.jsx';
+import { SourceView } from './views/SourceView.jsx';
+import { TimelineView } from './views/TimelineView.jsx';
+import { Toolbar } from './views/Toolbar.jsx';
+import { TreeView } from './views/TreeView.jsx';
+
+/** @import { Heap } from './data/heap.js' */
+/** @import { Recording } from './data/recording.js' */
+/** @import { SwitchName } from './parts/controls.jsx' */
+
+/**
+ * @typedef {object} View
+ * @property {string} key
+ * @property {string} title
+ * @property {import('preact').FunctionComponent} Body
+ * @property {keyof ReturnType<typeof contentsOf>} [needs]
+ * @property {SwitchName[]} switches
+ * @property {string} [measure] The only one that it shows.
+ */
+
+/** @type {SwitchName[]} */
+const ALL = ['invert', 'fold', 'async'];
+
+/** @type {View[]} */
+const VIEWS = [
+  { key: 'overview', title: 'Overview', Body: Overview, switches: ['fold'] },
+  { key: 'flame', title: 'Flame graph', Body: FlameView, needs: 'stacks', switches: ALL },
+  { key: 'tree', title: 'Call tree', Body: TreeView, needs: 'stacks', switches: ALL },
+  {
+    key: 'methods',
+    title: 'Methods',
+    Body: MethodsView,
+    needs: 'stacks',
+    switches: ['fold', 'async'],
+  },
+  { key: 'source', title: 'Source', Body: SourceView, needs: 'lines', switches: [] },
+  { key: 'timeline', title: 'Timeline', Body: TimelineView, needs: 'states', switches: ALL },
+  {
+    key: 'memory',
+    title: 'Memory',
+    Body: MemoryView,
+    needs: 'memory',
+    switches: ALL,
+    measure: 'allocations',
+  },
+  { key: 'heap', title: 'Heap', Body: HeapView, needs: 'heap', switches: [] },
+];
+
+/** @param {Recording} recording @param {Heap | null} heap @param {number} lineCount */
+function contentsOf({ kinds, collections, census }, heap, lineCount) {
+  return {
+    stacks: kinds !== 0,
+    lines: lineCount > 0,
+    states: (kinds & STATES) !== 0,
+    memory: (kinds & kindSet(Kind.ALLOCATION)) !== 0 || collections.length > 0 || census.length > 0,
+    heap: heap !== null,
+  };
+}
+
+/**
+ * The value of `ProfileContext`. Each step is worked out again only when what it depends on changes.
+ * @param {Recording} recording @param {Heap | null} heap @param {ReturnType<typeof indexLines>} lineIndex
+ * @param {import('./state.js').State} state @param {View} view
+ */
+function useFiltered(recording, heap, lineIndex, state, view) {
+  const { from, to, scope, fold, async } = state;
+  const measures = useMemo(() => measuresFor(recording.kinds), [recording]);
+  const wanted = [view.measure, state.measure, recording.about.measure].find((key) =>
+    measures.some((offered) => offered.key === key),
+  );
+  const measure = chosenOf(measures, wanted ?? '') ?? measureNamed('cpu');
+  const scoped = useMemo(() => resolveScope(recording, scope), [recording, scope]);
+  const filter = useMemo(() => ({ from, to, async, ...scoped }), [from, to, async, scoped]);
+  const forest = useMemo(
+    () => (fold ? foldForest(recording.forest, recording.symbols.category) : recording.forest),
+    [recording, fold],
+  );
+  const selection = useMemo(
+    () => select(recording, forest, measure, filter),
+    [recording, forest, measure, filter],
+  );
+  const lines = useMemo(
+    () => weighLines(recording, lineIndex, selection.own),
+    [recording, lineIndex, selection],
+  );
+  return { recording, heap, measures, filter, selection, lines };
+}
+
+/** @param {{recording: Recording, heap: Heap | null}} props */
+export function ProfilePage({ recording, heap }) {
+  const page = usePageState(recording.symbols);
+  const lineIndex = useMemo(() => indexLines(recording), [recording]);
+  const contents = contentsOf(recording, heap, lineIndex.lines.length);
+  const views = VIEWS.filter(({ needs }) => !needs || contents[needs]);
+  const view = chosenOf(views, page.state.view);
+  const profile = useFiltered(recording, heap, lineIndex, page.state, view);
+  const samples = contents.stacks && view.key !== 'heap';
+  const switches = view.switches.filter(
+    (name) => samples && (name !== 'async' || recording.hasAwaiters),
+  );
+  const { title, mode } = recording.about;
+  const controls = (
+    <>
+      <Toolbar
+        samples={samples}
+        measures={samples && !view.measure && profile.measures.length > 1}
+        switches={switches}
+      />
+      {samples && (contents.states || contents.memory) && <Strip />}
+    </>
+  );
+  return (
+    <PageContext.Provider value={page}>
+      <ProfileContext.Provider value={profile}>
+        <Shell
+          title={title}
+          mode={mode}
+          views={views}
+          view={view.key}
+          switches={switches}
+          warnings={recording.warnings}
+          controls={controls}
+        >
+          <view.Body />
+        </Shell>
+      </ProfileContext.Provider>
+    </PageContext.Provider>
+  );
+}

@@ -1,0 +1,66 @@
+// Weights by source line.
+
+import { markOutermost, weigh } from './forest.js';
+
+/** @import { Recording } from './recording.js' */
+
+/**
+ * @typedef {object} Line
+ * @property {number} file
+ * @property {number} line
+ * @property {number} symbol
+ * @property {number} self Spent on the line, or below it in code that has no source here.
+ * @property {number} total With all that it calls; recursion counts once.
+ * @property {number | null} hits Null where statements were not counted.
+ */
+
+/**
+ * Numbers the distinct lines, from 1, and finds each stack's. This does not depend on the filters.
+ * @param {Recording} recording
+ */
+export function indexLines({ frames, frameOfStack, forest, countedLines }) {
+  /** @type {Line[]} */
+  const lines = [];
+  /** @type {Map<string, number>} */
+  const numbers = new Map();
+  /** @param {number} file @param {number} line @param {number} symbol */
+  const numberOf = (file, line, symbol) => {
+    const key = `${file}:${line}`;
+    if (!numbers.has(key))
+      numbers.set(key, lines.push({ file, line, symbol, self: 0, total: 0, hits: null }));
+    return numbers.get(key) ?? 0;
+  };
+  for (const { file, line, symbol, hits } of countedLines) {
+    const counted = lines[numberOf(file, line, symbol) - 1];
+    counted.hits = Math.max(counted.hits ?? 0, hits);
+  }
+  const ofFrame = frames.file.map((file, frame) =>
+    file && frames.line[frame] ? numberOf(file, frames.line[frame], frames.symbol[frame]) : 0,
+  );
+  const ofStack = new Uint32Array(forest.parent.length);
+  for (let stack = 1; stack < frameOfStack.length; stack++)
+    ofStack[stack] = ofFrame[frameOfStack[stack]];
+  return { lines, ofStack, outermost: markOutermost(forest, ofStack, lines.length + 1) };
+}
+
+/**
+ * @param {Recording} recording
+ * @param {ReturnType<typeof indexLines>} index
+ * @param {Float64Array} own the weight of the samples that end at each stack
+ * @returns {Line[]}
+ */
+export function weighLines({ forest }, { lines, ofStack, outermost }, own) {
+  const { total } = weigh(forest, own);
+  const weighed = lines.map((line) => ({ ...line }));
+  const innermost = new Uint32Array(ofStack.length);
+  for (let stack = 1; stack < ofStack.length; stack++) {
+    innermost[stack] = ofStack[stack] || innermost[forest.parent[stack]];
+    if (innermost[stack]) weighed[innermost[stack] - 1].self += own[stack];
+    if (ofStack[stack] && outermost[stack]) weighed[ofStack[stack] - 1].total += total[stack];
+  }
+  return weighed;
+}
+
+/** @param {string} path with either system's separators */
+export const fileName = (path) =>
+  path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);

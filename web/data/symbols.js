@@ -1,0 +1,65 @@
+// A symbol is whatever a box of a flame graph stands for: a method, a type or a root of the heap.
+
+/** @typedef {{name: string[], module: string[], category: Uint32Array}} Symbols */
+
+/** In the order of `page_category` in src/page/symbols.h. Each key is also a colour in theme.css. */
+export const CATEGORIES = [
+  { key: 'own', title: 'Own code' },
+  { key: 'framework', title: 'Framework' },
+  { key: 'native', title: 'Native' },
+  { key: 'gc', title: 'GC' },
+  { key: 'jit', title: 'JIT' },
+  { key: 'type', title: 'Type' },
+  { key: 'root', title: 'Root' },
+];
+export const Category = { OWN: 0, FRAMEWORK: 1, NATIVE: 2, GC: 3, JIT: 4, TYPE: 5, ROOT: 6 };
+
+/** Stands for "no symbol", and for the root of every tree. */
+export const NONE = -1;
+
+const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}]/gu;
+
+/**
+ * Spells out the characters that would be invisible or would reorder the text around them.
+ * @param {string} text
+ */
+export function printable(text) {
+  return text.replace(UNPRINTABLE, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/**
+ * Splits `Shop.Cart.Add(Item, int)` into `Shop.`, `Cart.Add` and `(Item, int)`, so that the part
+ * which tells methods apart is the last to be cut off.
+ * @param {Symbols} symbols @param {number} symbol
+ */
+export function splitName(symbols, symbol) {
+  const name = symbols.name[symbol];
+  const category = symbols.category[symbol];
+  const managed = category === Category.OWN || category === Category.FRAMEWORK;
+  const keep = category === Category.TYPE ? 1 : managed ? 2 : Infinity;
+  const dots = [-1];
+  let end = 0;
+  for (let depth = 0; end < name.length; end++) {
+    const c = name[end];
+    if (c === '(' && depth === 0 && end > 0) break;
+    if (c === '<') depth++;
+    else if (c === '>') depth--;
+    else if (c === '.' && depth === 0 && name[end - 1] !== '.') dots.push(end);
+  }
+  const start = dots[Math.max(0, dots.length - keep)] + 1;
+  return { prefix: name.slice(0, start), core: name.slice(start, end), suffix: name.slice(end) };
+}
+
+/**
+ * Marks the symbols whose name or module holds every word of `search`, in any letter case.
+ * @param {Symbols} symbols @param {string} search
+ * @returns {Uint8Array | null} null when there is nothing to search for
+ */
+export function matchSymbols(symbols, search) {
+  const words = search.normalize().toLowerCase().split(/\s+/).filter(Boolean);
+  if (words.length === 0) return null;
+  return Uint8Array.from(symbols.name, (name, symbol) => {
+    const text = `${symbols.module[symbol]}!${name}`.normalize().toLowerCase();
+    return Number(words.every((word) => text.includes(word)));
+  });
+}

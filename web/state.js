@@ -1,0 +1,75 @@
+// Everything a reader has chosen lives in the URL's fragment, so a link, a reload and the Back
+// button all bring the same view back.
+
+import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
+
+const DEFAULTS = {
+  view: '',
+  measure: '',
+  scope: '',
+  from: 0,
+  to: Infinity,
+  search: '',
+  invert: false,
+  fold: false,
+  async: false,
+  /** The selected method or type, by symbol. */
+  method: -1,
+  /** The flame graph's widest frame, as the symbols on the way to it. */
+  zoom: '',
+  file: -1,
+  line: 0,
+  /** `table.column`, with a `-` in front when descending. */
+  sort: '',
+  /** Which of a view's lists is open. */
+  list: '',
+  theme: '',
+};
+
+/** @typedef {typeof DEFAULTS} State */
+/** @typedef {(changes: Partial<State>) => void} Update */
+
+/** Changes to these add a step to the history; the others amend the current step. */
+const STEPS = ['view', 'zoom', 'from', 'to', 'scope', 'measure'];
+
+/** @param {string} fragment @returns {State} */
+function parse(fragment) {
+  const given = new URLSearchParams(fragment.slice(1));
+  const entries = Object.entries(DEFAULTS).map(([key, fallback]) => {
+    const text = given.get(key);
+    if (text === null) return [key, fallback];
+    if (typeof fallback === 'number') return [key, /^\d+$/.test(text) ? Number(text) : fallback];
+    return [key, typeof fallback === 'boolean' ? text === '1' : text];
+  });
+  const state = /** @type {State} */ (Object.fromEntries(entries));
+  return state.from < state.to ? state : { ...state, ...WHOLE_RANGE };
+}
+
+/** @param {State} state */
+function serialize(state) {
+  const changed = Object.entries(state).filter(
+    ([key, value]) => value !== DEFAULTS[/** @type {keyof State} */ (key)],
+  );
+  return `#${new URLSearchParams(changed.map(([key, value]) => [key, value === true ? '1' : String(value)]))}`;
+}
+
+export const WHOLE_RANGE = { from: DEFAULTS.from, to: DEFAULTS.to };
+
+/** @returns {[State, Update]} */
+export function useUrlState() {
+  const [state, setState] = useState(() => parse(location.hash));
+  const latest = useRef(state);
+  useEffect(() => {
+    const follow = () => setState((latest.current = parse(location.hash)));
+    addEventListener('popstate', follow);
+    return () => removeEventListener('popstate', follow);
+  }, []);
+  const update = useCallback((/** @type {Partial<State>} */ changes) => {
+    const before = latest.current;
+    const next = { ...before, ...changes };
+    const step = /** @type {(keyof State)[]} */ (STEPS).some((key) => next[key] !== before[key]);
+    setState((latest.current = next));
+    history[step ? 'pushState' : 'replaceState'](null, '', serialize(next));
+  }, []);
+  return [state, update];
+}

@@ -1,0 +1,62 @@
+import { useState } from 'preact/hooks';
+import { formatTime } from '../data/format.js';
+import { usePage } from '../page.js';
+import { pointerAt } from '../parts/Canvas.jsx';
+import { timeAt } from './bins.js';
+
+/** A shorter drag is a click. */
+const LEAST_DRAG = 4;
+
+/**
+ * A surface over which a drag chooses the range of time.
+ * @param {object} props
+ * @param {import('./bins.js').Axis} props.axis
+ * @param {(event: PointerEvent | null) => void} [props.onHover]
+ * @param {() => void} [props.onClick]
+ * @param {import('preact').ComponentChildren} props.children
+ */
+export function Brush({ axis, onHover, onClick, children }) {
+  const { update } = usePage();
+  const [drag, setDrag] = useState(/** @type {{start: number, end: number} | null} */ (null));
+  const xOf = (/** @type {PointerEvent} */ event) =>
+    Math.max(0, Math.min(axis.width, pointerAt(event).x));
+  const span = (/** @type {number} */ a, /** @type {number} */ b) => ({
+    from: Math.floor(timeAt(axis, Math.min(a, b))),
+    to: Math.ceil(timeAt(axis, Math.max(a, b))),
+  });
+  const dragged =
+    drag && Math.abs(drag.end - drag.start) >= LEAST_DRAG ? span(drag.start, drag.end) : null;
+  return (
+    <div
+      class="brush"
+      onPointerDown={(event) => {
+        if (event.button !== 0) return;
+        event.currentTarget.setPointerCapture(event.pointerId);
+        setDrag({ start: xOf(event), end: xOf(event) });
+        onHover?.(null);
+      }}
+      onPointerMove={(event) => (drag ? setDrag({ ...drag, end: xOf(event) }) : onHover?.(event))}
+      onPointerUp={(event) => {
+        setDrag(null);
+        if (!drag) return;
+        if (Math.abs(xOf(event) - drag.start) >= LEAST_DRAG) update(span(drag.start, xOf(event)));
+        else onClick?.();
+      }}
+      onPointerCancel={() => setDrag(null)}
+      onPointerLeave={() => onHover?.(null)}
+    >
+      {children}
+      {drag && dragged && (
+        <div
+          class="dragged"
+          style={{
+            left: `${Math.min(drag.start, drag.end)}px`,
+            width: `${Math.abs(drag.end - drag.start)}px`,
+          }}
+        >
+          <span>{formatTime(dragged.to - dragged.from)}</span>
+        </div>
+      )}
+    </div>
+  );
+}

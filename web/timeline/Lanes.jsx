@@ -1,0 +1,153 @@
+import { useCallback, useMemo, useState } from 'preact/hooks';
+import { formatMoment } from '../data/format.js';
+import { usePage, useProfile } from '../page.js';
+import { Canvas, pointerAt } from '../parts/Canvas.jsx';
+import { Name, Swatch } from '../parts/Name.jsx';
+import { Figures, Tooltip } from '../parts/Tooltip.jsx';
+import { useViewport } from '../parts/viewport.js';
+import { timeAt } from './bins.js';
+import { Brush } from './Brush.jsx';
+import { paintLayers, paintTicks } from './paint.js';
+
+/** @import { Lane, Moment } from './lanes.js' */
+
+/** As --titles in styles/graphs.css. */
+const TITLE_WIDTH = 210;
+const RULER_HEIGHT = 22;
+const GAP = 4;
+const STACK_DEPTH = 12;
+/** How many pixels to either side of the pointer count as under it. */
+const REACH = 1.5;
+
+/** @param {{moment: Moment, when: string}} props */
+function MomentText({ moment, when }) {
+  const { forest } = useProfile().recording;
+  const frames = moment.symbol === undefined ? [] : [moment.symbol];
+  let stack = moment.stack ?? 0;
+  for (; stack !== 0 && frames.length < STACK_DEPTH; stack = forest.parent[stack])
+    frames.push(forest.symbol[stack]);
+  return (
+    <>
+      <p class="moment">
+        <Swatch colour={moment.colour} />
+        <b>{moment.title}</b> <span class="dim">at {when}</span>
+      </p>
+      <Figures rows={moment.figures} />
+      {frames.length > 0 && (
+        <ol class="stack">
+          {frames.map((symbol, depth) => (
+            <li key={depth}>
+              <Name symbol={symbol} short />
+            </li>
+          ))}
+          {stack !== 0 && <li class="dim">…</li>}
+        </ol>
+      )}
+    </>
+  );
+}
+
+/** @param {{lane: Lane, top: number}} props */
+function LaneTitle({ lane, top }) {
+  const { state, update } = usePage();
+  const { title, note, scope, height } = lane;
+  return (
+    <div class="lane-title" style={{ top: `${top}px`, height: `${height}px` }}>
+      {scope ? (
+        <button
+          title={`Show only ${title}`}
+          aria-pressed={state.scope === scope}
+          onClick={() => update({ scope: state.scope === scope ? '' : scope })}
+        >
+          {title}
+        </button>
+      ) : (
+        <b>{title}</b>
+      )}
+      <span class="dim">{note}</span>
+    </div>
+  );
+}
+
+/** @param {Lane[]} lanes */
+function place(lanes) {
+  let bottom = 0;
+  const placed = lanes.map((lane) => ({ lane, top: (bottom += lane.height) - lane.height }));
+  return { placed, bottom };
+}
+
+/** Lanes over the chosen range of time; a drag narrows it. @param {{lanes: Lane[]}} props */
+export function Lanes({ lanes }) {
+  const { theme } = usePage();
+  const { recording, filter } = useProfile();
+  const { ref, width: outerWidth, height, top } = useViewport();
+  const [hover, setHover] = useState(
+    /** @type {{moment: Moment, time: number, event: MouseEvent} | null} */ (null),
+  );
+  const width = Math.max(0, outerWidth - TITLE_WIDTH);
+  const to = filter.to === Infinity ? recording.about.duration : filter.to;
+  const axis = useMemo(() => ({ from: filter.from, to, width }), [filter.from, to, width]);
+  const { placed, bottom } = useMemo(() => place(lanes), [lanes]);
+  const inSight = useMemo(
+    () => placed.filter((row) => row.top + row.lane.height > top && row.top < top + height),
+    [placed, top, height],
+  );
+  const charts = useMemo(
+    () => /** @type {Map<Lane, ReturnType<Lane['chart']>>} */ (new Map()),
+    [axis, lanes],
+  );
+
+  const paintRuler = useCallback(
+    (/** @type {CanvasRenderingContext2D} */ context) =>
+      paintTicks(context, theme, axis, RULER_HEIGHT, RULER_HEIGHT / 2),
+    [theme, axis],
+  );
+  const paint = useCallback(
+    (/** @type {CanvasRenderingContext2D} */ context) => {
+      paintTicks(context, theme, axis, height, null);
+      for (const { lane, top: laneTop } of inSight) {
+        const chart = charts.get(lane) ?? lane.chart(axis);
+        charts.set(lane, chart);
+        const band = { top: laneTop - top + GAP, height: lane.height - GAP - 1 };
+        paintLayers(context, theme, chart.layers, band, chart.full, chart.least);
+      }
+    },
+    [theme, axis, height, inSight, charts, top],
+  );
+  /** @param {PointerEvent | null} event */
+  const onHover = (event) => {
+    if (!event) return setHover(null);
+    const { x, y } = pointerAt(event);
+    const row = inSight.find(
+      (candidate) => y >= candidate.top && y < candidate.top + candidate.lane.height,
+    );
+    const moment = row?.lane.describe(timeAt(axis, x - REACH), timeAt(axis, x + REACH));
+    return setHover(moment ? { moment, time: timeAt(axis, x), event } : null);
+  };
+
+  return (
+    <div class="lanes" style={{ flexBasis: `${RULER_HEIGHT + bottom + 2 * GAP + 1}px` }}>
+      <div class="ruler">
+        <Canvas width={width} height={RULER_HEIGHT} paint={paintRuler} />
+      </div>
+      <div class="scroller" role="group" aria-label="Lanes" ref={ref}>
+        <div class="sheet" style={{ height: `${Math.max(bottom + GAP, height)}px` }}>
+          {inSight.map((row) => (
+            <LaneTitle key={row.lane.scope ?? row.top} lane={row.lane} top={row.top} />
+          ))}
+          <Brush axis={axis} onHover={onHover}>
+            <Canvas width={width} height={height} paint={paint} />
+          </Brush>
+        </div>
+      </div>
+      {hover && (
+        <Tooltip at={hover.event}>
+          <MomentText
+            moment={hover.moment}
+            when={formatMoment(hover.time, (to - axis.from) / width)}
+          />
+        </Tooltip>
+      )}
+    </div>
+  );
+}

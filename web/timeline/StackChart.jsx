@@ -1,0 +1,97 @@
+import { useMemo } from 'preact/hooks';
+import { formatTime } from '../data/format.js';
+import { measureNamed } from '../data/measures.js';
+import { threadTitle } from '../data/recording.js';
+import { gather, select } from '../data/selection.js';
+import { topDown } from '../data/tree.js';
+import { Boxes } from '../flame/Boxes.jsx';
+import { layOutInOrder } from '../flame/layout.js';
+import { usePage, useProfile } from '../page.js';
+import { useViewport } from '../parts/viewport.js';
+import { timeAt, xOf } from './bins.js';
+
+/** @import { Recording } from '../data/recording.js' */
+
+const ANY_STATE = measureNamed('wall');
+
+/**
+ * The stack that the thread had at the middle of each pixel, or 0.
+ * @param {Recording} recording @param {number} shown the thread @param {boolean} async
+ * @param {import('./bins.js').Axis} axis
+ */
+function stacksByPixel({ samples }, shown, async, axis) {
+  const { time, weight, kind, thread, stack, awaited } = samples;
+  const stacks = new Uint32Array(axis.width);
+  for (let i = 0; i < time.length; i++) {
+    if (thread[i] !== shown || (ANY_STATE.kinds & (1 << kind[i])) === 0) continue;
+    const [left, right] = [xOf(axis, time[i] - weight[i]), xOf(axis, time[i])];
+    if (right > 0)
+      stacks.fill(
+        (async && awaited[i]) || stack[i],
+        Math.max(0, Math.round(left)),
+        Math.round(right),
+      );
+  }
+  return stacks;
+}
+
+/** Of the threads that the filters leave, the one that ran most.
+ * @param {Recording} recording @param {import('../data/selection.js').Filter} filter */
+function busiestThread(recording, filter) {
+  const { byThread } = gather(recording, measureNamed('cpu'), filter);
+  return byThread.reduce(
+    (best, cpu, thread) => (cpu > byThread[best] ? thread : best),
+    filter.threads.lastIndexOf(1),
+  );
+}
+
+/** One thread's stacks in the order of time, in line with the lanes. A click narrows the range to a frame. */
+export function StackChart() {
+  const { update } = usePage();
+  const { recording, filter, selection } = useProfile();
+  const { forest } = selection;
+  const viewport = useViewport();
+  const { width } = viewport;
+  const thread = useMemo(() => busiestThread(recording, filter), [recording, filter]);
+  const { axis, layout, style } = useMemo(() => {
+    const to = filter.to === Infinity ? recording.about.duration : filter.to;
+    const span = { from: filter.from, to, width };
+    const threads = filter.threads.map((_, row) => Number(row === thread));
+    const root = topDown(select(recording, forest, ANY_STATE, { ...filter, threads }));
+    const lengthOf = (/** @type {{width: number}} */ box) =>
+      formatTime(timeAt(span, box.width) - span.from);
+    /** @type {import('../flame/Boxes.jsx').FlameStyle} */
+    const figures = {
+      rootTitle: threadTitle(recording, thread),
+      figure: lengthOf,
+      figures: (box) => [
+        ['Here, about', lengthOf(box)],
+        ['In the whole range', formatTime(box.node.total)],
+      ],
+    };
+    return {
+      axis: span,
+      layout: layOutInOrder(root, forest, stacksByPixel(recording, thread, filter.async, span)),
+      style: figures,
+    };
+  }, [recording, forest, filter, thread, width]);
+  /** @param {import('../flame/layout.js').Box} box */
+  const narrowTo = ({ node, x, width: wide }) =>
+    update({
+      method: node.symbol,
+      from: Math.floor(timeAt(axis, x)),
+      to: Math.ceil(timeAt(axis, x + wide)),
+    });
+  return (
+    <div class="stack-chart">
+      <p class="dim">The busiest thread in the range. Click a thread’s name for another.</p>
+      <Boxes
+        name="Stacks over time"
+        viewport={viewport}
+        layout={layout}
+        style={style}
+        onOpen={narrowTo}
+      />
+    </div>
+  );
+}

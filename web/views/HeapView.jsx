@@ -1,0 +1,125 @@
+import { useMemo } from 'preact/hooks';
+import { counted, formatBytes, formatCount, formatShare } from '../data/format.js';
+import { CATEGORIES, Category } from '../data/symbols.js';
+import { FlamePane } from '../flame/FlamePane.jsx';
+import { usePage, useProfile } from '../page.js';
+import { chosenOf, Segments } from '../parts/controls.jsx';
+import { FullName } from '../parts/Name.jsx';
+import { SidePanel } from '../parts/SidePanel.jsx';
+import { nameColumn, numberColumn, shareColumn, Table } from '../parts/Table.jsx';
+import { Figures } from '../parts/Tooltip.jsx';
+
+/** @import { Heap, HeapType } from '../data/heap.js' */
+
+/** @param {{heap: Heap, opens?: string}} props With `opens`, a click leads to that view. */
+export function HeapTypes({ heap, opens }) {
+  const { state, update, symbols, matches } = usePage();
+  const rows = useMemo(
+    () => heap.types.filter(({ symbol }) => matches?.[symbol] !== 0),
+    [heap, matches],
+  );
+  /** @type {import('../parts/Table.jsx').Column<HeapType>[]} */
+  const columns = [
+    shareColumn('Retained', (type) => type.retained, formatBytes, heap.bytes),
+    shareColumn('Size', (type) => type.bytes, formatBytes, heap.bytes),
+    numberColumn('Objects', (type) => type.count, formatCount),
+    nameColumn('Type', (type) => type.symbol, symbols),
+  ];
+  const choose = (/** @type {HeapType} */ { symbol }) => update({ method: symbol, view: 'heap' });
+  const answers = opens
+    ? { onOpen: choose }
+    : {
+        onSelect: choose,
+        isSelected: (/** @type {HeapType} */ type) => type.symbol === state.method,
+      };
+  return <Table name="Heap" columns={columns} rows={rows} sort="-Retained" {...answers} />;
+}
+
+/** @param {Heap} heap @returns {import('../flame/Boxes.jsx').FlameStyle} */
+function retentionStyle(heap) {
+  return {
+    rootTitle: 'Live heap',
+    figure: ({ node }) => formatBytes(node.total),
+    figures: ({ node }) => [
+      ['Retained', `${formatBytes(node.total)} · ${formatShare(node.total, heap.bytes)}`],
+      ['Own size', formatBytes(node.self)],
+      ['Objects', formatCount(node.otherSelf)],
+    ],
+  };
+}
+
+const LEGEND = [CATEGORIES[Category.ROOT], CATEGORIES[Category.TYPE]];
+
+/** @param {{heap: Heap}} props */
+function Retention({ heap }) {
+  const style = useMemo(() => retentionStyle(heap), [heap]);
+  return <FlamePane scales={heap.retention} style={style} format={formatBytes} legend={LEGEND} />;
+}
+
+/** @param {{heap: Heap, type: HeapType}} props */
+function Roots({ heap, type }) {
+  const paths = heap.paths.filter(({ symbol }) => symbol === type.symbol);
+  const unlisted = type.count - paths.reduce((sum, path) => sum + path.count, 0);
+  /** @type {[string, string][]} */
+  const figures = [
+    ['Retained', `${formatBytes(type.retained)} · ${formatShare(type.retained, heap.bytes)}`],
+    ['Size', formatBytes(type.bytes)],
+    ['Objects', formatCount(type.count)],
+  ];
+  return (
+    <>
+      <FullName symbol={type.symbol} />
+      <Figures rows={figures} />
+      <section aria-label="Paths from roots">
+        <h3>Paths from roots</h3>
+        {paths.map(({ steps, count, retained }, place) => (
+          <div class="path" key={place}>
+            <p>
+              <b>{formatBytes(retained)}</b> <span class="dim">in {counted(count, 'object')}</span>
+            </p>
+            <ol>
+              {steps.map((step, depth) => (
+                <li key={depth}>{step}</li>
+              ))}
+            </ol>
+          </div>
+        ))}
+        {unlisted > 0 && (
+          <p class="dim">
+            For the paths to {counted(unlisted, 'more object')}, run{' '}
+            <code>clrlens report roots --type</code>.
+          </p>
+        )}
+      </section>
+    </>
+  );
+}
+
+/** What is alive, and what keeps it so. */
+export function HeapView() {
+  const { state } = usePage();
+  const { heap } = useProfile();
+  if (!heap) return null;
+  const lists = [
+    { key: 'types', title: 'Types', body: <HeapTypes heap={heap} /> },
+    { key: 'retention', title: 'What retains what', body: <Retention heap={heap} /> },
+  ];
+  const type = heap.types.find(({ symbol }) => symbol === state.method);
+  return (
+    <div class="stacked">
+      <div class="bar">
+        <Segments choices={lists} />
+      </div>
+      <div class="rest split">
+        {chosenOf(lists, state.list).body}
+        <SidePanel>
+          {type ? (
+            <Roots heap={heap} type={type} />
+          ) : (
+            <p class="dim">Select a type to see what keeps its objects alive.</p>
+          )}
+        </SidePanel>
+      </div>
+    </div>
+  );
+}

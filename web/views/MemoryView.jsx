@@ -1,0 +1,52 @@
+import { useMemo } from 'preact/hooks';
+import { usePage, useProfile } from '../page.js';
+import { chosenOf, Segments } from '../parts/controls.jsx';
+import { memoryLanes } from '../timeline/lanes.js';
+import { Lanes } from '../timeline/Lanes.jsx';
+import { Details } from './Details.jsx';
+import { StackFlame } from './FlameView.jsx';
+import { CensusList, CollectionList, MethodList, TypeList } from './lists.jsx';
+
+/** The heap's size over time, and under it what was allocated in that range. */
+export function MemoryView() {
+  const { state } = usePage();
+  const { recording, filter, selection } = useProfile();
+  const lanes = useMemo(() => memoryLanes(recording, filter, 84), [recording, filter.threads]);
+  const allocated = selection.measure.key === 'allocations';
+  const lists = [
+    { key: 'flame', title: 'Flame graph', when: allocated, body: <StackFlame />, details: true },
+    { key: 'types', title: 'Types', when: allocated, body: <TypeList />, details: true },
+    {
+      key: 'methods',
+      title: 'Methods',
+      when: allocated,
+      body: <MethodList brief />,
+      details: true,
+    },
+    {
+      key: 'census',
+      title: 'Census of the whole recording',
+      when: recording.census.length,
+      body: <CensusList />,
+    },
+    {
+      key: 'collections',
+      title: 'Collections',
+      when: recording.collections.length,
+      body: <CollectionList />,
+    },
+  ].filter(({ when }) => when);
+  const { body, details } = chosenOf(lists, state.list);
+  return (
+    <div class="stacked">
+      <Lanes lanes={lanes} />
+      <div class="bar">
+        <Segments choices={lists} />
+      </div>
+      <div class="rest split">
+        {body}
+        {details && <Details />}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,198 @@
+import { useMemo } from 'preact/hooks';
+import { counted, formatBytes, formatCount, formatShare, formatTime } from '../data/format.js';
+import { eventsInScope, gather } from '../data/selection.js';
+import { CATEGORIES, Category, NONE } from '../data/symbols.js';
+import { topDown } from '../data/tree.js';
+import { Flame } from '../flame/Flame.jsx';
+import { usePage, useProfile } from '../page.js';
+import { Card, Legend, Tiles } from '../parts/controls.jsx';
+import { Name } from '../parts/Name.jsx';
+import { flameStyle } from './FlameView.jsx';
+import { HeapTypes } from './HeapView.jsx';
+import { MethodList, ThreadList, TypeList } from './lists.jsx';
+
+/** @import { Profile } from '../page.js' */
+
+/** Where each kind of finding is seen best. @type {Record<string, Partial<import('../state.js').State>>} */
+const EVIDENCE = {
+  lock: { view: 'flame', measure: 'locks' },
+  'blocked-pool': { view: 'flame', measure: 'blocked' },
+  exceptions: { view: 'flame', measure: 'exceptions' },
+  gc: { view: 'memory' },
+};
+
+/** @param {Profile} profile */
+function totalsOf({ recording, filter, measures, heap }) {
+  const sum = (/** @type {Float64Array} */ values) => values.reduce((a, b) => a + b, 0);
+  const duration = Math.max(0, Math.min(filter.to, recording.about.duration) - filter.from);
+  const tiles = [];
+  if (measures.length > 0)
+    tiles.push({
+      title: filter.to === Infinity ? 'Duration' : 'Range',
+      value: formatTime(duration),
+    });
+  for (const measure of measures.filter(({ key }) => key !== 'wall' && key !== 'blocked')) {
+    const { byThread, counts } = gather(recording, measure, filter);
+    const threads = counted(byThread.filter(Boolean).length, 'thread');
+    const note = counts
+      ? `${formatCount(sum(counts))} ${measure.counts?.toLowerCase()}`
+      : `on ${threads}`;
+    tiles.push({ title: measure.title, value: measure.format(sum(byThread)), note });
+  }
+  if (recording.collections.length > 0) {
+    const collections = eventsInScope(filter, recording.collections);
+    const paused = collections.reduce((all, { pause }) => all + pause, 0);
+    tiles.push({
+      title: 'GC pauses',
+      value: formatTime(paused),
+      note: counted(collections.length, 'collection'),
+    });
+  }
+  if (heap)
+    tiles.push({
+      title: 'Live heap',
+      value: formatBytes(heap.bytes),
+      note: counted(heap.count, 'object'),
+    });
+  return tiles;
+}
+
+/** The heaviest method in one sentence, and how the whole divides among the categories. */
+function Answer() {
+  const { symbols, update } = usePage();
+  const { selection } = useProfile();
+  const { bySymbol, measure, total } = selection;
+  const shares = CATEGORIES.map((category) => ({ ...category, weight: 0 }));
+  let leader = -1;
+  bySymbol.self.forEach((weight, symbol) => {
+    if (symbols.category[symbol] === Category.TYPE) return;
+    shares[symbols.category[symbol]].weight += weight;
+    if (weight > (bySymbol.self[leader] ?? 0)) leader = symbol;
+  });
+  if (leader < 0) return null;
+  const present = shares.filter(({ weight }) => weight > 0);
+  return (
+    <section class="answer" aria-label="Summary">
+      <p>
+        <b>{formatShare(bySymbol.self[leader], total)}</b> of{' '}
+        {measure.title.replace(/^[A-Z][a-z]/, (start) => start.toLowerCase())} in
+        <button onClick={() => update({ view: 'flame', method: leader })}>
+          <Name symbol={leader} />
+        </button>
+      </p>
+      <div class="proportions">
+        {present.map(({ key, weight }) => (
+          <i key={key} style={{ flexGrow: weight / total, background: `var(--${key})` }} />
+        ))}
+      </div>
+      <Legend
+        entries={present.map(({ key, title, weight }) => ({
+          key,
+          title: `${title} ${formatShare(weight, total)}`,
+        }))}
+      />
+    </section>
+  );
+}
+
+function Findings() {
+  const { update } = usePage();
+  const { findings } = useProfile().recording;
+  if (findings.length === 0) return null;
+  return (
+    <section class="findings" aria-label="What stands out">
+      {findings.map(({ title, evidence, kind, method }, place) => (
+        <button
+          key={place}
+          title="Found in the whole recording"
+          onClick={() => update({ ...EVIDENCE[kind], method: method || NONE, zoom: '' })}
+        >
+          <b>{title}</b>
+          <span>{evidence}</span>
+        </button>
+      ))}
+    </section>
+  );
+}
+
+/** @param {{view: string, children: string}} props */
+function More({ view, children }) {
+  const { update } = usePage();
+  return (
+    <button class="link" onClick={() => update({ view })}>
+      {children} →
+    </button>
+  );
+}
+
+function StackCards() {
+  const { recording, selection } = useProfile();
+  const { measure } = selection;
+  const root = useMemo(() => topDown(selection), [selection]);
+  const style = useMemo(() => flameStyle(recording, selection), [recording, selection]);
+  const hasTypes = measure.key === 'allocations' || measure.key === 'exceptions';
+  return (
+    <>
+      <Card title={measure.leaders} action={<More view="methods">All methods</More>}>
+        <MethodList opens="flame" brief />
+      </Card>
+      <Card title={hasTypes ? 'Types' : 'Threads'}>
+        {hasTypes ? <TypeList opens="flame" /> : <ThreadList />}
+      </Card>
+      <Card title="Flame graph" wide action={<More view="flame">Explore</More>}>
+        <Flame root={root} style={style} opens="flame" />
+      </Card>
+    </>
+  );
+}
+
+function About() {
+  const { about, notes, processes } = useProfile().recording;
+  return (
+    <section class="about" aria-label="About this recording">
+      {notes.map((text) => (
+        <p key={text}>{text}</p>
+      ))}
+      {about.clock && (
+        <p>
+          Sampled {formatCount(about.rate)} times a second by the {about.clock} clock.
+        </p>
+      )}
+      {processes.map(({ pid, command, runtime }, place) => (
+        <p key={place}>
+          Process {pid}
+          {runtime && ` on .NET ${runtime}`}: <code>{command}</code>
+        </p>
+      ))}
+    </section>
+  );
+}
+
+export function Overview() {
+  const profile = useProfile();
+  const { recording, filter, measures, heap } = profile;
+  const tiles = useMemo(() => totalsOf(profile), [recording, filter]);
+  return (
+    <div class="overview" tabIndex={-1}>
+      <div class="lead">
+        <Answer />
+        <Tiles tiles={tiles} />
+      </div>
+      <Findings />
+      <div class="cards">
+        {measures.length > 0 && <StackCards />}
+        {heap && (
+          <Card
+            title="Types that retain most"
+            wide
+            action={<More view="heap">Paths from roots</More>}
+          >
+            <HeapTypes heap={heap} opens="heap" />
+          </Card>
+        )}
+      </div>
+      {tiles.length === 0 && <p class="empty">This recording holds no samples.</p>}
+      <About />
+    </div>
+  );
+}

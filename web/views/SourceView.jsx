@@ -1,0 +1,184 @@
+import { useMemo } from 'preact/hooks';
+import { formatCount } from '../data/format.js';
+import { fileName } from '../data/lines.js';
+import { printable } from '../data/symbols.js';
+import { highlight } from '../data/syntax.js';
+import { usePage, useProfile } from '../page.js';
+import { Name } from '../parts/Name.jsx';
+import { Ranking } from '../parts/SidePanel.jsx';
+import { shareColumn, Table } from '../parts/Table.jsx';
+
+/** @import { Line } from '../data/lines.js' */
+/** @typedef {{number: number, pieces?: import('../data/syntax.js').Piece[], line?: Line}} Row */
+
+/** @param {Row} row */
+function codeOf({ pieces, line }) {
+  if (!pieces) return line && <Name symbol={line.symbol} />;
+  return (
+    <code>
+      {pieces.map(({ text, kind }, i) => (
+        <span key={i} data-token={kind}>
+          {text}
+        </span>
+      ))}
+    </code>
+  );
+}
+
+/**
+ * Every line of the file; or without its text, those that have figures.
+ * @param {import('../data/syntax.js').Piece[][]} text @param {Line[]} lines
+ * @returns {Row[]}
+ */
+function rowsOf(text, lines) {
+  /** @type {Map<number, Row>} */
+  const rows = new Map(text.map((pieces, i) => [i + 1, { number: i + 1, pieces }]));
+  for (const line of lines)
+    rows.set(line.line, { ...rows.get(line.line), number: line.line, line });
+  return [...rows.values()].sort((a, b) => a.number - b.number);
+}
+
+/** @param {{file: number, current: number}} props */
+function Listing({ file, current }) {
+  const { update } = usePage();
+  const { recording, selection, lines, filter } = useProfile();
+  const { measure, total } = selection;
+  const { path, text, problem } = recording.files[file];
+  const coloured = useMemo(() => (text ? highlight(path, text) : []), [path, text]);
+  const rows = useMemo(
+    () =>
+      rowsOf(
+        coloured,
+        lines.filter((line) => line.file === file),
+      ),
+    [coloured, lines, file],
+  );
+  const hottest = rows.reduce((most, { line }) => Math.max(most, line?.self ?? 0), 0);
+  const longest = useMemo(
+    () =>
+      coloured.reduce(
+        (most, pieces) =>
+          Math.max(
+            most,
+            pieces.reduce((sum, piece) => sum + piece.text.length, 0),
+          ),
+        40,
+      ),
+    [coloured],
+  );
+  const hasHits = recording.countedLines.length > 0;
+
+  /** @param {string} title @param {'self' | 'total'} key @returns {import('../parts/Table.jsx').Column<Row>} */
+  const weightColumn = (title, key) => {
+    const column = shareColumn(
+      title,
+      (/** @type {Row} */ row) => row.line?.[key] ?? 0,
+      measure.format,
+      total,
+    );
+    return { ...column, cell: (row) => (row.line?.[key] ? column.cell(row) : null) };
+  };
+  /** @type {import('../parts/Table.jsx').Column<Row>[]} */
+  const columns = [
+    weightColumn('Total', 'total'),
+    weightColumn('Self', 'self'),
+    {
+      title: 'Hits',
+      width: '112px',
+      numeric: true,
+      cell: ({ line }) => line?.hits != null && <span class="hits">{formatCount(line.hits)}</span>,
+    },
+    {
+      title: 'Line',
+      width: '56px',
+      numeric: true,
+      cell: ({ number }) => <span class="dim">{number}</span>,
+    },
+    { title: 'Code', width: `minmax(${Math.min(longest, 400) * 7.6 + 24}px, 1fr)`, cell: codeOf },
+  ];
+  const filtered = filter.to !== Infinity || filter.threads.includes(0);
+  return (
+    <div class="pane listing">
+      <header>
+        <span class="file">{printable(path)}</span>
+        {problem && <span class="problem">Source not shown: {printable(problem)}</span>}
+        {hasHits && filtered && <span class="problem">Hits are those of the whole recording.</span>}
+      </header>
+      <Table
+        key={file}
+        name="Source"
+        columns={columns.filter(({ title }) => hasHits || title !== 'Hits')}
+        rows={rows}
+        centred
+        isSelected={(row) => row.number === current}
+        onSelect={(row) => update({ file, line: row.number })}
+        attributes={({ line }) => ({
+          'data-missed': line?.hits === 0 || undefined,
+          style: { '--heat': hottest && Math.sqrt((line?.self ?? 0) / hottest) },
+        })}
+      />
+    </div>
+  );
+}
+
+/** @param {Line[]} lines */
+function filesOf(lines) {
+  /** @type {Map<number, {file: number, self: number}>} */
+  const files = new Map();
+  for (const { file, self } of lines)
+    files.set(file, { file, self: self + (files.get(file)?.self ?? 0) });
+  return [...files.values()].sort((a, b) => b.self - a.self);
+}
+
+/** The heaviest lines, as a list that leads to them. @param {{first: number}} props */
+export function HottestLines({ first }) {
+  const { update } = usePage();
+  const { recording, selection, lines } = useProfile();
+  const hottest = useMemo(
+    () => lines.filter((line) => line.self > 0).sort((a, b) => b.self - a.self),
+    [lines],
+  );
+  return (
+    <Ranking
+      title="Heaviest lines"
+      first={first}
+      entries={hottest}
+      label={({ file, line }) => `${printable(fileName(recording.files[file].path))}:${line}`}
+      figure={({ self }) => selection.measure.format(self)}
+      share={({ self }) => self / selection.total}
+      onOpen={({ file, line }) => update({ view: 'source', file, line })}
+    />
+  );
+}
+
+/** Opens at the line in the URL, or else at the heaviest of the selected method or of all. */
+export function SourceView() {
+  const { state, update } = usePage();
+  const { recording, selection, lines } = useProfile();
+  const files = useMemo(() => filesOf(lines), [lines]);
+  const inFile = lines.filter((line) => line.file === state.file);
+  const ofMethod = lines.filter((line) => line.symbol === state.method);
+  const candidates = [inFile, ofMethod, lines].find((some) => some.length > 0) ?? lines;
+  const heaviest = candidates.reduce((a, b) => (b.self > a.self ? b : a));
+  return (
+    <div class="split">
+      <Listing file={heaviest.file} current={(inFile.length > 0 && state.line) || heaviest.line} />
+      <aside class="details narrow" aria-label="Files and lines">
+        <HottestLines first={10} />
+        <Ranking
+          title="Files"
+          first={30}
+          entries={files}
+          label={({ file }) => (
+            <span class={file === heaviest.file ? 'current' : ''}>
+              {printable(fileName(recording.files[file].path))}
+            </span>
+          )}
+          figure={({ self }) => selection.measure.format(self)}
+          share={({ self }) => self / selection.total}
+          onOpen={({ file }) => update({ file, line: 0 })}
+        />
+      </aside>
+    </div>
+  );
+}

@@ -1,0 +1,108 @@
+import { useMemo } from 'preact/hooks';
+import { formatMoment, formatTime } from '../data/format.js';
+import { threadTitle } from '../data/recording.js';
+import { hasTools } from '../data/selection.js';
+import { usePage, useProfile } from '../page.js';
+import { Search, Switch } from '../parts/controls.jsx';
+import { WHOLE_RANGE } from '../state.js';
+
+function MeasureChoice() {
+  const { update } = usePage();
+  const { measures, selection } = useProfile();
+  return (
+    <select
+      aria-label="Measure"
+      value={selection.measure.key}
+      onChange={(event) => update({ measure: event.currentTarget.value, zoom: '' })}
+    >
+      {measures.map(({ key, title }) => (
+        <option key={key} value={key}>
+          {title}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+/** @param {import('../data/recording.js').Recording} recording */
+function scopeOptions(recording) {
+  const { processes, threads, kindsOfThread } = recording;
+  const groups = processes.map(({ name }, process) =>
+    processes.length > 1
+      ? [<option key="all" value={`p${process}`}>{`All threads of ${name}`}</option>]
+      : [],
+  );
+  threads.forEach(({ process, name, id }, row) => {
+    const title = name ? `${threadTitle(recording, row)} (${id})` : threadTitle(recording, row);
+    if (kindsOfThread[row])
+      groups[process].push(
+        <option key={row} value={`t${row}`}>
+          {title}
+        </option>,
+      );
+  });
+  return processes.map(({ name, pid }, process) => (
+    <optgroup key={process} label={`${name} (${pid})`}>
+      {groups[process]}
+    </optgroup>
+  ));
+}
+
+function ScopeChoice() {
+  const { state, update } = usePage();
+  const { recording } = useProfile();
+  const options = useMemo(() => scopeOptions(recording), [recording]);
+  return (
+    <select
+      aria-label="Threads"
+      class={state.scope ? 'set' : ''}
+      value={state.scope}
+      onChange={(event) => update({ scope: event.currentTarget.value })}
+    >
+      <option value="">
+        {hasTools(recording) ? 'The program, without its build' : 'All threads'}
+      </option>
+      {hasTools(recording) && <option value="all">All processes</option>}
+      {options}
+    </select>
+  );
+}
+
+function Range() {
+  const { update } = usePage();
+  const { from, to } = useProfile().filter;
+  if (to === Infinity) return null;
+  const step = (to - from) / 100;
+  return (
+    <button
+      class="button set"
+      aria-label="Clear the range"
+      title="Clear the range"
+      onClick={() => update(WHOLE_RANGE)}
+    >
+      {formatMoment(from, step)} – {formatMoment(to, step)}{' '}
+      <span class="dim">{formatTime(to - from)}</span> ×
+    </button>
+  );
+}
+
+/**
+ * @param {object} props
+ * @param {boolean} props.samples Whether the view shows samples, which the filters apply to.
+ * @param {boolean} props.measures Whether it lets the reader choose what they add up to.
+ * @param {import('../parts/controls.jsx').SwitchName[]} props.switches
+ */
+export function Toolbar({ samples, measures, switches }) {
+  return (
+    <div class="toolbar">
+      {measures && <MeasureChoice />}
+      {samples && <ScopeChoice />}
+      {samples && <Range />}
+      <span class="gap" />
+      {switches.map((name) => (
+        <Switch key={name} name={name} />
+      ))}
+      <Search />
+    </div>
+  );
+}
