@@ -1,6 +1,7 @@
 #include "cli/summary.h"
 
 #include "profile/allocate.h"
+#include "profile/focus.h"
 #include "views/print.h"
 #include "views/view.h"
 
@@ -12,23 +13,24 @@
 typedef struct {
     const char *view;
     size_t rows;
+    uint32_t needs; // flags of the profile
 } summary_part;
 
 typedef struct {
     const char *mode;
-    summary_part parts[3];
+    summary_part parts[4];
     const char *next_view;
 } summary_plan;
 
 // The first also serves modes that are not listed.
 static const summary_plan plans[] = {
-    {"cpu", {{"top", 10}, {"tree", 20}}, "callers"},
-    {"wall", {{"top", 10}, {"tree", 20}}, "threads"},
-    {"timeline", {{"top", 10}, {"tree", 20}}, "threads"},
-    {"trace", {{"top", 10}, {"tree", 20}}, "callers"},
-    {"lines", {{"top", 10}}, "lines"},
-    {"memory", {{"allocations", 10}, {"tree", 15}}, "gc"},
-    {"snapshot", {{"heap", 15}}, "heap"},
+    {"cpu", {{"top", 10, 0}, {"tree", 20, 0}}, "callers"},
+    {"wall", {{"top", 10, 0}, {"tree", 20, 0}}, "threads"},
+    {"timeline", {{"top", 10, 0}, {"tree", 20, 0}}, "threads"},
+    {"trace", {{"top", 10, 0}, {"tree", 20, 0}}, "callers"},
+    {"lines", {{"top", 10, 0}}, "lines"},
+    {"memory", {{"allocations", 10, 0}, {"tree", 15, 0}, {"census", 10, PROCESS_CENSUS}}, "gc"},
+    {"snapshot", {{"heap", 15, 0}}, "heap"},
 };
 
 static const summary_plan *plan_for(const profile *p) {
@@ -38,47 +40,12 @@ static const summary_plan *plan_for(const profile *p) {
     return &plans[0];
 }
 
-// Under `dotnet run` and `dotnet test` the build would outweigh the program. Returns how many
-// processes it left out.
-static size_t leave_out_tools(profile *p) {
-    size_t tools = 0;
-    for (size_t i = 0; i < p->processes.count; i++)
-        tools += p->processes.items[i].is_tool;
-    if (tools == 0 || tools == p->processes.count)
-        return 0;
-    for (size_t i = 0; i < p->processes.count; i++)
-        p->processes.items[i].selected = !p->processes.items[i].is_tool;
-    filter_apply(p, &(profile_filter){0});
-    return tools;
-}
-
-// The runtime's idle threads wait from start to end, and would head every list. Returns the time
-// that it left out.
-static uint64_t leave_out_idle_waits(profile *p) {
-    bool *own = allocate(p->stacks.count, sizeof *own);
-    for (size_t id = 1; id < p->stacks.count; id++)
-        own[id] =
-            own[p->stacks.items[id].parent] || profile_method_is_own(p, p->stacks.items[id].method);
-    uint64_t idle = 0;
-    size_t kept = 0;
-    for (size_t i = 0; i < p->samples.count; i++) {
-        profile_sample sample = p->samples.items[i];
-        if (sample.kind == SAMPLE_WAITING && !own[sample.stack])
-            idle += sample.weight;
-        else
-            p->samples.items[kept++] = sample;
-    }
-    p->samples.count = kept;
-    free(own);
-    return idle;
-}
-
 static void print_parts(profile *p, const summary_plan *plan, FILE *out) {
     view_request request = {p, &(profile_filter){0}, .measure = measure_of(p)};
     bool sampled = measure_total(p, request.measure) != 0;
     for (const summary_part *part = plan->parts; part->view; part++) {
         const view *v = view_find(part->view);
-        if (!v || (part != plan->parts && !sampled))
+        if (!v || part->needs & ~p->flags || (part != plan->parts && !sampled))
             continue;
         request.limit = part->rows;
         fputc('\n', out);
@@ -132,8 +99,8 @@ static void print_next(const profile *p, const summary_plan *plan, const char *p
 
 void summary_print(profile *p, const char *path, FILE *out) {
     const summary_plan *plan = plan_for(p);
-    size_t tools = leave_out_tools(p);
-    uint64_t idle = leave_out_idle_waits(p);
+    size_t tools = focus_leave_out_tools(p);
+    uint64_t idle = focus_leave_out_idle_waits(p);
     fputc('\n', out);
     view_print_heading(p, measure_of(p), out);
     if (tools)

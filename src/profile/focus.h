@@ -1,0 +1,12 @@
+// Narrows a profile to the user's program, where a command has to choose for them.
+#pragma once
+
+#include "profile/profile.h"
+
+// Under `dotnet run` and `dotnet test` the build would outweigh the program. Leaves the SDK's
+// processes out, unless there are no others, and returns how many it left out.
+size_t focus_leave_out_tools(profile *p);
+
+// The runtime's idle threads wait from start to end, and would head every list. Leaves out the
+// waits that have none of the program's own code in their stacks, and returns their time.
+uint64_t focus_leave_out_idle_waits(profile *p);

@@ -1,0 +1,197 @@
+#include "views/changes.h"
+
+#include "profile/allocate.h"
+#include "views/print.h"
+#include "views/view.h"
+
+#include <string.h>
+
+static bool is_of_heaps(const difference *d) {
+    return !d->before_rows;
+}
+
+static text_number signed_text(uint64_t before, uint64_t after, const measure *m) {
+    uint64_t size = after > before ? after - before : before - after;
+    text_number out;
+    snprintf(out.text, sizeof out.text, "%s%.30s",
+             !size            ? ""
+             : after > before ? "+"
+                              : "-",
+             (m ? measure_text(m, size) : text_count(size)).text);
+    return out;
+}
+
+static text_number growth_text(uint64_t before, uint64_t after) {
+    text_number out = {"new"};
+    if (before || !after)
+        snprintf(out.text, sizeof out.text, "%+.1f%%",
+                 before ? 100 * ((double)after - (double)before) / (double)before : 0);
+    return out;
+}
+
+static void fill_text(table *t, const difference *d) {
+    const measure *m = d->measure;
+    table_column(t, NULL, "Before", view_column_type(m));
+    table_column(t, NULL, "After", view_column_type(m));
+    table_column(t, NULL, "Change", COLUMN_COUNT);
+    table_column(t, NULL, "%", COLUMN_COUNT);
+    table_column(t, NULL, m->count_title, COLUMN_COUNT);
+    table_column(t, NULL, is_of_heaps(d) ? NULL : "Verdict", COLUMN_TEXT);
+    table_column(t, NULL, is_of_heaps(d) ? "Type" : "Method, by self", COLUMN_TEXT);
+    for (size_t i = 0; i < d->rows.count; i++) {
+        const difference_row *row = &d->rows.items[i];
+        if (row->before == row->after && row->before_count == row->after_count && !row->failed)
+            continue;
+        table_number(t, row->before);
+        table_number(t, row->after);
+        table_text(t, signed_text(row->before, row->after, m).text);
+        table_text(t, growth_text(row->before, row->after).text);
+        table_text(t, signed_text(row->before_count, row->after_count, NULL).text);
+        const char *direction = row->after > row->before ? "grew" : "shrank";
+        table_text(t, row->failed ? "FAILS" : row->significant ? direction : "noise");
+        table_text(t, row->method);
+    }
+    if (!table_row_count(t))
+        table_remark(t, "Nothing changed.");
+}
+
+static void print_failure(const difference_row *row, const char *what, const measure *m,
+                          FILE *out) {
+    bool with_callees = row->before_charged != row->before || row->after_charged != row->after;
+    print_line(out, STYLE_WARNING, "  %s: %s to %s (%s)%s", what,
+               measure_text(m, row->before_charged).text, measure_text(m, row->after_charged).text,
+               growth_text(row->before_charged, row->after_charged).text,
+               with_callees ? ", with the framework and native code that it calls" : "");
+}
+
+static void print_gate(const changes_request *request, FILE *out) {
+    const difference *d = request->difference;
+    fputc('\n', out);
+    if (!d->failed) {
+        print_line(out, STYLE_STRONG,
+                   "Passed: nothing that matters grew by more than %g%% and beyond noise.",
+                   request->fail_above);
+        return;
+    }
+    print_line(out, STYLE_STRONG, "Failed: these grew by more than %g%%.", request->fail_above);
+    for (size_t i = 0; i < d->rows.count; i++)
+        if (d->rows.items[i].failed)
+            print_failure(&d->rows.items[i], d->rows.items[i].method, d->measure, out);
+    if (d->whole.failed)
+        print_failure(&d->whole, "The total", d->measure, out);
+}
+
+static bool has_note(const profile *p, const char *note) {
+    for (size_t i = 0; i < p->notes.count; i++)
+        if (strcmp(p->notes.items[i], note) == 0)
+            return true;
+    return false;
+}
+
+static void print_notes(const profile *before, const profile *after, FILE *out) {
+    if (before->notes.count || after->notes.count)
+        fputc('\n', out);
+    for (size_t i = 0; i < before->notes.count; i++)
+        print_line(out, STYLE_WARNING, "Note%s: %s",
+                   has_note(after, before->notes.items[i]) ? "" : " on BEFORE",
+                   before->notes.items[i]);
+    for (size_t i = 0; i < after->notes.count; i++)
+        if (!has_note(before, after->notes.items[i]))
+            print_line(out, STYLE_WARNING, "Note on AFTER: %s", after->notes.items[i]);
+}
+
+void changes_print_text(const changes_request *request, FILE *out) {
+    const difference *d = request->difference;
+    const difference_row *whole = &d->whole;
+    print_line(
+        out, STYLE_STRONG, "Total %s: %s before, %s after (%s%s)",
+        is_of_heaps(d) ? "heap" : d->measure->title, measure_text(d->measure, whole->before).text,
+        measure_text(d->measure, whole->after).text, growth_text(whole->before, whole->after).text,
+        whole->significant || !whole->noise ? "" : ", within noise");
+    fputc('\n', out);
+    table t = {0};
+    fill_text(&t, d);
+    table_print_text(&t, request->limit, out);
+    table_free(&t);
+    print_notes(request->before, request->after, out);
+    if (request->fail_above >= 0)
+        print_gate(request, out);
+}
+
+static void add_json_columns(table *t, const difference *d) {
+    static const char *const keys[][2] = {[UNIT_BYTES] = {"before_bytes", "after_bytes"},
+                                          [UNIT_COUNT] = {"before_count", "after_count"}};
+    const measure *m = d->measure;
+    bool methods = !is_of_heaps(d);
+    const struct {
+        const char *key;
+        bool wanted;
+        column_type type;
+    } columns[] = {
+        {methods ? "method" : "type", true, COLUMN_TEXT},
+        {"module", methods, COLUMN_TEXT},
+        {"before_ns", methods, COLUMN_TIME},
+        {"after_ns", methods, COLUMN_TIME},
+        {keys[m->unit][0], true, COLUMN_COUNT},
+        {keys[m->unit][1], true, COLUMN_COUNT},
+        {"before_count", m->count_name, COLUMN_COUNT},
+        {"after_count", m->count_name, COLUMN_COUNT},
+        {"before_total", methods, COLUMN_COUNT},
+        {"after_total", methods, COLUMN_COUNT},
+        {"before_charged", methods, COLUMN_COUNT},
+        {"after_charged", methods, COLUMN_COUNT},
+        {"noise", methods, COLUMN_COUNT},
+        {"significant", methods, COLUMN_FLAG},
+        {"failed", true, COLUMN_FLAG},
+    };
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        table_column(t, columns[i].wanted ? columns[i].key : NULL, NULL, columns[i].type);
+}
+
+static void add_json_row(table *t, const difference_row *row, bool timed) {
+    table_text(t, row->method);
+    table_text(t, row->module);
+    const uint64_t numbers[] = {timed ? row->before : 0,
+                                timed ? row->after : 0,
+                                row->before,
+                                row->after,
+                                row->before_count,
+                                row->after_count,
+                                row->before_total,
+                                row->after_total,
+                                row->before_charged,
+                                row->after_charged,
+                                row->noise,
+                                row->significant,
+                                row->failed};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        table_number(t, numbers[i]);
+}
+
+static json_t *side_meta(const profile *p, const measure *m, uint64_t total) {
+    json_t *meta = view_meta(p, m);
+    allocated(json_object_set_new(meta, "total", json_integer((json_int_t)total)) == 0);
+    return meta;
+}
+
+void changes_print_json(const changes_request *request, FILE *out) {
+    const difference *d = request->difference;
+    const profile *before = request->before;
+    const profile *after = request->after;
+    table t = {0};
+    table_meta(&t, "mode", json_string(after->mode));
+    table_meta(&t, "complete", json_boolean(before->complete && after->complete));
+    table_meta(&t, "lost", json_integer((json_int_t)(before->lost + after->lost)));
+    table_meta(&t, "fail_above",
+               request->fail_above < 0 ? json_null() : json_real(request->fail_above));
+    table_meta(&t, "failed", json_boolean(d->failed));
+    table_meta(&t, "total_failed", json_boolean(d->whole.failed));
+    table_meta(&t, "total_noise", json_integer((json_int_t)d->whole.noise));
+    table_meta(&t, "before", side_meta(before, d->measure, d->whole.before));
+    table_meta(&t, "after", side_meta(after, d->measure, d->whole.after));
+    add_json_columns(&t, d);
+    for (size_t i = 0; i < d->rows.count; i++)
+        add_json_row(&t, &d->rows.items[i], d->measure->unit == UNIT_NANOSECONDS);
+    table_print_json(&t, request->limit, out);
+    table_free(&t);
+}
