@@ -41,6 +41,7 @@ typedef struct {
     uint32_t locals; // the token of the locals' signature, or 0
     uint16_t max_stack;
     bool init_locals;
+    bool fat_clauses; // as they were read; the writer never narrows anything
 } il_body;
 
 // `bytes` may go on past the body. On failure there is nothing to free.

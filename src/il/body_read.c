@@ -125,7 +125,7 @@ static bool read_clause(const il_body *body, il_cursor *in, bool fat, il_clause 
 static const char *read_clauses(il_body *body, il_cursor *in) {
     il_align(in);
     unsigned flags = il_u8(in);
-    bool fat = flags & SECTION_FAT;
+    bool fat = body->fat_clauses = flags & SECTION_FAT;
     uint32_t size = (uint32_t)il_read(in, 3) & (fat ? SECTION_FAT_MAX : SECTION_SMALL_MAX);
     // Old compilers leave the section's header out of its size; the division serves both.
     size_t clause_size = fat ? CLAUSE_FAT_SIZE : CLAUSE_SMALL_SIZE;

@@ -113,7 +113,7 @@ static uint8_t *put_region(uint8_t *out, const layout *code, bool fat, uint32_t 
 
 static uint8_t *put_clauses(uint8_t *out, const layout *code) {
     const il_body *body = code->body;
-    bool fat = !clauses_are_small(code);
+    bool fat = body->fat_clauses || !clauses_are_small(code);
     uint32_t clause_size = fat ? CLAUSE_FAT_SIZE : CLAUSE_SMALL_SIZE;
     out = il_put(out, SECTION_CLAUSES | (fat ? SECTION_FAT : 0), 1);
     out = il_put(out, SECTION_HEADER_SIZE + body->clause_count * clause_size, 3);
