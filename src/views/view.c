@@ -11,12 +11,13 @@ extern const view view_lines __attribute__((weak)), view_allocations __attribute
     view_census __attribute__((weak)), view_gc __attribute__((weak)),
     view_heap __attribute__((weak)), view_roots __attribute__((weak)),
     view_locks __attribute__((weak)), view_exceptions __attribute__((weak)),
-    view_jit __attribute__((weak));
+    view_jit __attribute__((weak)), view_states __attribute__((weak)),
+    view_findings __attribute__((weak));
 
 static const view *const views[] = {
     &view_top,         &view_tree,       &view_callers, &view_threads, &view_lines,
     &view_allocations, &view_census,     &view_gc,      &view_heap,    &view_roots,
-    &view_locks,       &view_exceptions, &view_jit,
+    &view_locks,       &view_exceptions, &view_jit,     &view_states,  &view_findings,
 };
 
 const view *view_at(size_t index) {
