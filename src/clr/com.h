@@ -63,3 +63,11 @@ static inline void com_release(void *object) {
 
 // Finds the newest ICorProfilerInfo behind `unknown`. False if that is older than the third.
 bool clr_connect(clr *runtime, void *unknown);
+
+// Copies ASCII into `units` as NUL-terminated UTF-16, cut to fit.
+static inline void com_widen(const char *text, uint16_t *units, size_t capacity) {
+    size_t length = 0;
+    for (; text[length] && length + 1 < capacity; length++)
+        units[length] = (uint8_t)text[length];
+    units[length] = 0;
+}

@@ -25,6 +25,9 @@ typedef struct {
 
 const clr_version *clr_version_of(const clr *runtime);
 
+// An address in the runtime's native code.
+uintptr_t clr_own_code(const clr *runtime);
+
 enum {
     CLR_MODULE_ON_DISK = 0x01,
     CLR_MODULE_DYNAMIC = 0x04,

@@ -12,7 +12,7 @@
 
 enum {
     OS_STACK_MAX_FRAMES = 4096,
-    OS_STACK_MAX_SPILL = 1024,
+    OS_STACK_MAX_SPILL = 2048,
 };
 
 typedef struct {
@@ -66,13 +66,19 @@ typedef struct {
 
 typedef os_code (*os_code_lookup)(void *context, uintptr_t address);
 
+typedef struct {
+    os_code_lookup lookup;
+    void *context;
+} os_code_map;
+
+// Whether the method body at `start` takes over its caller's frame (on-stack replacement). That
+// caller is then an earlier body of the same method: it "is replaced".
+bool os_stack_is_replacement(uintptr_t start);
+
 // Puts the callers that the walk skipped after `frame` in `callers`, innermost first, and returns
 // their number. `spill` is the frame's own part.
-size_t os_stack_recover(const os_frame *frame, const uintptr_t *spill, os_code_lookup lookup,
-                        void *context, uintptr_t *callers, size_t max);
-
-// Whether the method body at `start` takes over its caller's frame (on-stack replacement).
-bool os_stack_is_replacement(uintptr_t start);
+size_t os_stack_recover(const os_frame *frame, const uintptr_t *spill, bool is_replaced,
+                        const os_code_map *code, uintptr_t *callers, size_t max);
 
 // Copies memory that may not be mapped. Signal-safe; between os_stack_open and os_stack_close.
 bool os_read_memory(uintptr_t address, void *out, size_t size);

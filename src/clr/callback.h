@@ -1,0 +1,10 @@
+// The object that the runtime calls back: ICorProfilerCallback up to its tenth version.
+#pragma once
+
+#include "clr/com.h"
+
+// Answers QueryInterface for it. There is one, for the life of the process.
+hresult clr_callback_query(const com_guid *id, void **out);
+
+// The runtime that loaded the agent, or NULL.
+clr *clr_callback_runtime(void);

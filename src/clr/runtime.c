@@ -1,0 +1,214 @@
+#include "clr/com.h"
+
+#include "base/vector.h"
+
+// Slots of ICorProfilerInfo and its successors.
+enum {
+    GET_CLASS_FROM_OBJECT = 3,
+    GET_FUNCTION_FROM_IP = 7,
+    IS_ARRAY_CLASS = 11,
+    GET_THREAD_INFO = 12,
+    GET_CURRENT_THREAD_ID = 13,
+    GET_ASSEMBLY_INFO = 26,
+    GET_FUNCTION_INFO_2 = 38,
+    GET_CLASS_ID_INFO_2 = 41,
+    GET_CODE_INFO_2 = 42,
+    ENUM_MODULES = 66,
+    GET_RUNTIME_INFORMATION = 67,
+    GET_MODULE_INFO_2 = 70,
+    ENUM_THREADS = 71,              // Info4
+    INITIALIZE_CURRENT_THREAD = 72, // Info4
+    GET_FUNCTION_FROM_IP_3 = 88,    // Info8
+    GET_DYNAMIC_FUNCTION_INFO = 89, // Info8
+    GET_CODE_INFO_4 = 92,           // Info9
+};
+
+enum {
+    ENUMERATOR_NEXT = 7,
+    RUNTIME_TYPE_DESKTOP = 1,
+    OLDEST_INFO = 3,
+    NAME_UNITS = 4096,
+};
+
+// ICorProfilerInfo3 to ICorProfilerInfo15.
+static const com_guid info_ids[] = {
+    {0xB555ED4F, 0x452A, 0x4E54, {0x8B, 0x39, 0xB5, 0x36, 0x0B, 0xAD, 0x32, 0xA0}},
+    {0x0D8FDCAA, 0x6257, 0x47BF, {0xB1, 0xBF, 0x94, 0xDA, 0xC8, 0x84, 0x66, 0xEE}},
+    {0x07602928, 0xCE38, 0x4B83, {0x81, 0xE7, 0x74, 0xAD, 0xAF, 0x78, 0x12, 0x14}},
+    {0xF30A070D, 0xBFFB, 0x46A7, {0xB1, 0xD8, 0x87, 0x81, 0xEF, 0x7B, 0x69, 0x8A}},
+    {0x9AEECC0D, 0x63E0, 0x4187, {0x8C, 0x00, 0xE3, 0x12, 0xF5, 0x03, 0xF6, 0x63}},
+    {0xC5AC80A6, 0x782E, 0x4716, {0x80, 0x44, 0x39, 0x59, 0x8C, 0x60, 0xCF, 0xBF}},
+    {0x008170DB, 0xF8CC, 0x4796, {0x9A, 0x51, 0xDC, 0x8A, 0xA0, 0xB4, 0x70, 0x12}},
+    {0x2F1B5152, 0xC869, 0x40C9, {0xAA, 0x5F, 0x3A, 0xBE, 0x02, 0x6B, 0xD7, 0x20}},
+    {0x06398876, 0x8987, 0x4154, {0xB6, 0x21, 0x40, 0xA0, 0x0D, 0x6E, 0x4D, 0x04}},
+    {0x27B24CCD, 0x1CB1, 0x47C5, {0x96, 0xEE, 0x98, 0x19, 0x0D, 0xC3, 0x09, 0x59}},
+    {0x6E6C7EE2, 0x0701, 0x4EC2, {0x9D, 0x29, 0x2E, 0x87, 0x33, 0xB6, 0x69, 0x34}},
+    {0xF460E352, 0xD76D, 0x4FE9, {0x83, 0x5F, 0xF6, 0xAF, 0x9D, 0x6E, 0x86, 0x2D}},
+    {0xB446462D, 0xBD22, 0x41DD, {0x87, 0x2D, 0xDC, 0x71, 0x4C, 0x49, 0xEB, 0x56}},
+};
+
+static void read_version(clr *runtime) {
+    uint16_t instance = 0;
+    uint16_t numbers[4] = {0};
+    uint32_t type = 0;
+    if (COM_CALL(runtime->info, GET_RUNTIME_INFORMATION, &instance, &type, &numbers[0], &numbers[1],
+                 &numbers[2], &numbers[3], 0U, NULL, NULL) < 0)
+        return;
+    runtime->version.major = numbers[0];
+    runtime->version.minor = numbers[1];
+    runtime->version.build = numbers[2];
+    runtime->version.is_framework = type == RUNTIME_TYPE_DESKTOP;
+}
+
+bool clr_connect(clr *runtime, void *unknown) {
+    for (size_t i = COUNT_OF(info_ids); i-- > 0;) {
+        if (COM_CALL(unknown, COM_QUERY_INTERFACE, &info_ids[i], &runtime->info) == COM_OK) {
+            runtime->version.info = (unsigned)i + OLDEST_INFO;
+            read_version(runtime);
+            return true;
+        }
+    }
+    runtime->info = NULL;
+    return false;
+}
+
+const clr_version *clr_version_of(const clr *runtime) {
+    return &runtime->version;
+}
+
+uintptr_t clr_own_code(const clr *runtime) {
+    return (uintptr_t)(*(com_method **)runtime->info)[COM_QUERY_INTERFACE];
+}
+
+bool clr_describe_module(clr *runtime, clr_module module, clr_module_info *info, buffer *path) {
+    uint16_t name[NAME_UNITS];
+    uint32_t length = 0;
+    name[0] = 0;
+    *info = (clr_module_info){0};
+    if (COM_CALL(runtime->info, GET_MODULE_INFO_2, module, &info->base, (uint32_t)NAME_UNITS,
+                 &length, &name[0], &info->assembly, &info->flags) < 0)
+        return false;
+    buffer_add_utf16(path, name, NAME_UNITS);
+    return true;
+}
+
+bool clr_assembly_name(clr *runtime, uintptr_t assembly, buffer *name) {
+    uint16_t units[NAME_UNITS];
+    uint32_t length = 0;
+    units[0] = 0;
+    if (!assembly || COM_CALL(runtime->info, GET_ASSEMBLY_INFO, assembly, (uint32_t)NAME_UNITS,
+                              &length, &units[0], NULL, NULL) < 0)
+        return false;
+    buffer_add_utf16(name, units, NAME_UNITS);
+    return true;
+}
+
+static bool enumerate(clr *runtime, int slot, void (*visit)(void *, uintptr_t), void *context) {
+    void *enumerator = NULL;
+    if (COM_CALL(runtime->info, slot, &enumerator) < 0 || !enumerator)
+        return false;
+    uintptr_t id = 0;
+    uint32_t fetched = 0;
+    while (COM_CALL(enumerator, ENUMERATOR_NEXT, 1U, &id, &fetched) == COM_OK && fetched)
+        visit(context, id);
+    com_release(enumerator);
+    return true;
+}
+
+bool clr_each_module(clr *runtime, void (*visit)(void *context, clr_module module), void *context) {
+    return enumerate(runtime, ENUM_MODULES, visit, context);
+}
+
+bool clr_each_thread(clr *runtime, void (*visit)(void *context, clr_thread thread), void *context) {
+    return runtime->version.info >= 4 && enumerate(runtime, ENUM_THREADS, visit, context);
+}
+
+static void clamp(clr_type_arguments *arguments) {
+    if (arguments->count > CLR_MAX_TYPE_ARGUMENTS)
+        arguments->count = CLR_MAX_TYPE_ARGUMENTS;
+}
+
+bool clr_describe_class(clr *runtime, clr_class type, clr_class_info *info) {
+    *info = (clr_class_info){0};
+    uint32_t element_type = 0;
+    if (COM_CALL(runtime->info, IS_ARRAY_CLASS, type, &element_type, &info->element, &info->rank) ==
+        COM_OK)
+        return true;
+    *info = (clr_class_info){0};
+    hresult result = COM_CALL(runtime->info, GET_CLASS_ID_INFO_2, type, &info->module, &info->token,
+                              &info->parent, (uint32_t)CLR_MAX_TYPE_ARGUMENTS,
+                              &info->arguments.count, &info->arguments.items[0]);
+    clamp(&info->arguments);
+    return result >= 0;
+}
+
+bool clr_class_of_object(clr *runtime, clr_object object, clr_class *type) {
+    return COM_CALL(runtime->info, GET_CLASS_FROM_OBJECT, object, type) >= 0 && *type;
+}
+
+bool clr_describe_function(clr *runtime, clr_function function, clr_function_info *info) {
+    enum {
+        TOKEN_ROW = 0x00FFFFFF
+    };
+    *info = (clr_function_info){0};
+    hresult result =
+        COM_CALL(runtime->info, GET_FUNCTION_INFO_2, function, (uintptr_t)0, &info->owner,
+                 &info->module, &info->token, (uint32_t)CLR_MAX_TYPE_ARGUMENTS,
+                 &info->arguments.count, &info->arguments.items[0]);
+    clamp(&info->arguments);
+    return result >= 0 && (info->token & TOKEN_ROW);
+}
+
+bool clr_describe_dynamic(clr *runtime, clr_function function, clr_module *module, buffer *name) {
+    uint16_t units[NAME_UNITS];
+    uint32_t length = 0;
+    const uint8_t *signature = NULL;
+    uint32_t signature_size = 0;
+    units[0] = 0;
+    if (runtime->version.info < 8 ||
+        COM_CALL(runtime->info, GET_DYNAMIC_FUNCTION_INFO, function, module, &signature,
+                 &signature_size, (uint32_t)NAME_UNITS, &length, &units[0]) < 0)
+        return false;
+    buffer_add_utf16(name, units, NAME_UNITS);
+    return true;
+}
+
+bool clr_code_at(clr *runtime, uintptr_t address, clr_code *code) {
+    *code = (clr_code){0};
+    uintptr_t rejit = 0;
+    hresult found =
+        runtime->version.info >= 8
+            ? COM_CALL(runtime->info, GET_FUNCTION_FROM_IP_3, address, &code->function, &rejit)
+            : COM_CALL(runtime->info, GET_FUNCTION_FROM_IP, address, &code->function);
+    if (found < 0 || !code->function)
+        return false;
+
+    // GetCodeInfo4 finds the body around any address. GetCodeInfo2 knows only the first body.
+    struct {
+        uintptr_t start;
+        size_t size;
+    } parts[2] = {0};
+    uint32_t count = 0;
+    bool by_address = runtime->version.info >= 9;
+    if (COM_CALL(runtime->info, by_address ? GET_CODE_INFO_4 : GET_CODE_INFO_2,
+                 by_address ? address : code->function, 2U, &count, (void *)parts) >= 0 &&
+        address - parts[0].start < parts[0].size) {
+        code->start = parts[0].start;
+        code->size = parts[0].size;
+    }
+    return true;
+}
+
+bool clr_thread_os_id(clr *runtime, clr_thread thread, uint32_t *os_id) {
+    return COM_CALL(runtime->info, GET_THREAD_INFO, thread, os_id) >= 0 && *os_id;
+}
+
+clr_thread clr_current_thread(clr *runtime) {
+    clr_thread thread = 0;
+    return COM_CALL(runtime->info, GET_CURRENT_THREAD_ID, &thread) >= 0 ? thread : 0;
+}
+
+void clr_prepare_thread(clr *runtime) {
+    if (runtime->version.info >= 4)
+        COM_CALL(runtime->info, INITIALIZE_CURRENT_THREAD);
+}
