@@ -1,0 +1,37 @@
+// The native libraries and executable of this process, and their symbols.
+#pragma once
+
+#include "base/buffer.h"
+
+// Stays readable for the life of the process.
+typedef struct {
+    uintptr_t start; // of its code
+    uintptr_t end;
+    uintptr_t bias;         // its addresses here, less those in its file
+    uintptr_t unwind_index; // 0 if it has none
+    const char *path;
+    const char *name; // the path's last part
+    _Atomic bool is_gone;
+} os_image;
+
+// As of the last os_stack_refresh. Signal-safe.
+const os_image *os_image_at(uintptr_t address);
+
+// Changes whenever an image has come or gone.
+uint64_t os_images_version(void);
+
+// Whether the image belongs to the operating system.
+bool os_image_is_system(const os_image *image);
+
+typedef struct os_symbols os_symbols;
+
+// Reads the image's symbols from its file, or from a debug file installed for it. NULL if there
+// are none.
+os_symbols *os_symbols_load(const os_image *image);
+void os_symbols_free(os_symbols *symbols);
+
+// Appends the demangled name of the function around `address`. Accepts NULL symbols.
+bool os_symbols_name(const os_symbols *symbols, uintptr_t address, buffer *name);
+
+// Whether the address is in memory that can run. It may ask the system, which is slow.
+bool os_is_executable(uintptr_t address);

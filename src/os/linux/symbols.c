@@ -1,0 +1,173 @@
+#include "os/images.h"
+
+#include "base/vector.h"
+#include "os/linux/unwind.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <libiberty/demangle.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LARGEST_TABLE = 16 << 20
+};
+
+typedef struct {
+    uintptr_t start;
+    uint32_t size; // 0 if only the unwind tables know it
+    uint32_t name; // an offset in `names`
+} symbol;
+
+struct os_symbols {
+    const os_image *image;
+    VECTOR(symbol) all;
+    buffer names;
+};
+
+// glibc picks memcpy and its like for the processor at start-up. The picked ones have no symbol,
+// but the picker has, and it only reads the processor's features.
+static uintptr_t picked_function(const os_image *image, uintptr_t picker) {
+    bool is_glibc = strcmp(image->name, "libc.so.6") == 0 || strcmp(image->name, "libm.so.6") == 0;
+    return is_glibc && os_image_at(picker) == image ? ((uintptr_t(*)(void))picker)() : 0;
+}
+
+// Parts of a file are read, not mapped, so that one replaced meanwhile cannot fault. Debian's
+// static libelf cannot be linked into a library, and the agent takes no shared ones.
+static void *read_part(int descriptor, uint64_t offset, uint64_t size) {
+    char *part = size <= LARGEST_TABLE ? malloc(size + 1) : NULL;
+    if (part && pread(descriptor, part, size, (off_t)offset) == (ssize_t)size) {
+        part[size] = 0;
+        return part;
+    }
+    free(part);
+    return NULL;
+}
+
+static void add_table(os_symbols *symbols, int descriptor, const Elf64_Shdr *table,
+                      const Elf64_Shdr *strings) {
+    Elf64_Sym *entries = read_part(descriptor, table->sh_offset, table->sh_size);
+    char *names = read_part(descriptor, strings->sh_offset, strings->sh_size);
+    for (size_t i = 0; entries && names && i < table->sh_size / sizeof *entries; i++) {
+        const Elf64_Sym *entry = &entries[i];
+        int type = ELF64_ST_TYPE(entry->st_info);
+        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || entry->st_shndx == SHN_UNDEF ||
+            entry->st_name >= strings->sh_size)
+            continue;
+        symbol found = {symbols->image->bias + entry->st_value, (uint32_t)entry->st_size,
+                        (uint32_t)symbols->names.size};
+        if (type == STT_GNU_IFUNC)
+            found = (symbol){picked_function(symbols->image, found.start), 0, found.name};
+        buffer_add(&symbols->names, names + entry->st_name, strlen(names + entry->st_name) + 1);
+        if (symbols->names.failed || (found.start && !vector_push(&symbols->all, found)))
+            break;
+    }
+    free(entries);
+    free(names);
+}
+
+static void add_debug_path(int descriptor, const Elf64_Shdr *section, buffer *path) {
+    const size_t id = sizeof(Elf64_Nhdr) + sizeof ELF_NOTE_GNU;
+    Elf64_Nhdr *note = read_part(descriptor, section->sh_offset, section->sh_size);
+    if (note && !path->size && section->sh_size > id && note->n_type == NT_GNU_BUILD_ID &&
+        note->n_descsz <= section->sh_size - id) {
+        buffer_add_text(path, "/usr/lib/debug/.build-id/");
+        for (size_t i = 0; i < note->n_descsz; i++)
+            buffer_format(path, i ? "%02x" : "%02x/", ((const uint8_t *)note)[id + i]);
+        buffer_add_text(path, ".debug");
+    }
+    free(note);
+}
+
+static void add_file(os_symbols *symbols, const char *path, buffer *debug_path) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    Elf64_Ehdr *header = read_part(descriptor, 0, sizeof *header);
+    bool is_elf = header && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+                  header->e_shentsize == sizeof(Elf64_Shdr);
+    size_t count = is_elf ? header->e_shnum : 0;
+    Elf64_Shdr *sections =
+        count ? read_part(descriptor, header->e_shoff, count * sizeof *sections) : NULL;
+    for (size_t i = 0; sections && i < count; i++) {
+        const Elf64_Shdr *section = &sections[i];
+        if ((section->sh_type == SHT_SYMTAB || section->sh_type == SHT_DYNSYM) &&
+            section->sh_link < count)
+            add_table(symbols, descriptor, section, &sections[section->sh_link]);
+        if (section->sh_type == SHT_NOTE && debug_path)
+            add_debug_path(descriptor, section, debug_path);
+    }
+    free(sections);
+    free(header);
+    close(descriptor);
+}
+
+// Of several names for one function, the last is the plainest: `read`, not `__libc_read`.
+static int compare(const void *left, const void *right, void *names) {
+    const symbol *a = left;
+    const symbol *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    const char *first = (const char *)names + a->name;
+    const char *second = (const char *)names + b->name;
+    size_t first_rank = strspn(first, "_") * 1000 + strlen(first);
+    size_t second_rank = strspn(second, "_") * 1000 + strlen(second);
+    return first_rank == second_rank ? strcmp(first, second) : first_rank < second_rank ? 1 : -1;
+}
+
+os_symbols *os_symbols_load(const os_image *image) {
+    os_symbols *symbols = calloc(1, sizeof *symbols);
+    if (!symbols || !strchr(image->path, '/')) {
+        free(symbols);
+        return NULL;
+    }
+    symbols->image = image;
+    buffer debug_path = {0};
+    add_file(symbols, image->path, &debug_path);
+    add_file(symbols, buffer_text(&debug_path), NULL);
+    buffer_truncate(&debug_path, 0);
+    buffer_format(&debug_path, "%s.dbg", image->path); // where dotnet-symbol puts the runtime's
+    add_file(symbols, buffer_text(&debug_path), NULL);
+    buffer_free(&debug_path);
+    if (symbols->all.count)
+        qsort_r(symbols->all.items, symbols->all.count, sizeof(symbol), compare,
+                symbols->names.data);
+    return symbols;
+}
+
+void os_symbols_free(os_symbols *symbols) {
+    if (!symbols)
+        return;
+    vector_free(&symbols->all);
+    buffer_free(&symbols->names);
+    free(symbols);
+}
+
+static void add_demangled(const char *part, size_t size, void *name) {
+    buffer_add(name, part, size);
+}
+
+bool os_symbols_name(const os_symbols *symbols, uintptr_t address, buffer *name) {
+    size_t after = 0;
+    for (size_t end = symbols ? symbols->all.count : 0; after < end;) {
+        size_t middle = after + (end - after) / 2;
+        if (symbols->all.items[middle].start <= address)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    if (!after)
+        return false;
+    const symbol *found = &symbols->all.items[after - 1];
+    if (found->size ? address - found->start >= found->size
+                    : dwarf_function_start(symbols->image, address) != found->start)
+        return false;
+
+    const char *mangled = symbols->names.data + found->name;
+    size_t size = name->size;
+    if (!cplus_demangle_v3_callback(mangled, DMGL_ANSI, add_demangled, name)) {
+        buffer_truncate(name, size);
+        buffer_add(name, mangled, strcspn(mangled, "@"));
+    }
+    return true;
+}
