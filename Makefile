@@ -27,19 +27,21 @@ AGENT_OBJECTS := $(call objects_in,agent clr)
 COMMAND_OBJECTS := $(call objects_in,cli profile views export page)
 
 # The agent shares a process with libraries of any version: it takes its own copies and hides them.
-AGENT_LIBRARIES := -Wl,-Bstatic -lzstd -lelf -lz -liberty -Wl,-Bdynamic -pthread
+AGENT_LIBRARIES := -Wl,-Bstatic -lzstd -lz -liberty -Wl,-Bdynamic -pthread
 COMMAND_LIBRARIES := -lzstd -lz -lelf -ljansson -lutf8proc -lprotobuf-c -lm -pthread
 
 include $(wildcard mk/*.mk)
 
-all: $(if $(wildcard src/cli/main.c),$(BUILD)/clrlens) $(if $(wildcard src/agent/agent.c),$(BUILD)/libclrlens.so)
+all: $(BUILD)/clrlens $(BUILD)/libclrlens.so
 
 $(BUILD)/clrlens: $(COMMAND_OBJECTS) $(COMMON)
-	$(LINK) -o $@ $(COMMAND_OBJECTS) $(COMMON) $(COMMAND_LIBRARIES)
+	@echo "link $@"
+	@$(LINK) -o $@ $(COMMAND_OBJECTS) $(COMMON) $(COMMAND_LIBRARIES)
 
 # nodelete: signal handlers and hooks point into the agent for the life of the process.
 $(BUILD)/libclrlens.so: $(AGENT_OBJECTS) $(COMMON)
-	$(LINK) -shared -Wl,-soname,libclrlens.so,-z,nodelete,-z,now,--exclude-libs,ALL \
+	@echo "link $@"
+	@$(LINK) -shared -Wl,-soname,libclrlens.so,-z,nodelete,-z,now,--exclude-libs,ALL \
 		$(if $(SANITIZE),,-z defs) -o $@ $(AGENT_OBJECTS) $(COMMON) $(AGENT_LIBRARIES)
 
 $(COMMON): $(COMMON_OBJECTS)

@@ -49,6 +49,9 @@ void session_wake(session *s);
 // Ends the session soon. `problem`, a constant, is noted in the recording; NULL for a normal end.
 void session_end(session *s, const char *problem);
 
+// Keeps the session's memory for good, because a thread that was told to stop may still use it.
+void session_keep(session *s);
+
 // From an engine's `start` only. The session undoes both before the engine's `stop`.
 bool session_listen(session *s, const clr_listener *listener, void *self, clr_events events,
                     failure *why);

@@ -39,6 +39,7 @@ typedef struct {
     bool is_written;
     bool is_ending;
     uint32_t listed;
+    uint32_t rounds;
 } thread;
 
 typedef struct threads threads;

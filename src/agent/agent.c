@@ -1,0 +1,46 @@
+// What the agent does when the runtime loads it.
+
+#include "agent/session.h"
+#include "recording/presence.h"
+
+#include <stdio.h>
+
+static os_file *join(const recording_options *options, failure *why) {
+    if (!options->output) {
+        failure_set(why, "%s names no output", RECORDING_OPTIONS_VARIABLE);
+        return NULL;
+    }
+    os_file *file =
+        os_file_open(options->output, options->token ? OS_FILE_EXISTING : OS_FILE_CREATE, why);
+    if (file && presence_join(file, options->token, why))
+        return file;
+    os_file_close(file);
+    failure_set(why, "cannot write %s: %s", options->output, why->message);
+    return NULL;
+}
+
+bool clr_loaded_at_start(clr *runtime) {
+    const char *text = getenv(RECORDING_OPTIONS_VARIABLE);
+    session_request request = {0};
+    failure why;
+    if (!text)
+        return false;
+    if (recording_options_decode(text, &request.options, &why) &&
+        (request.file = join(&request.options, &why))) {
+        // Even if it fails, an engine may have left hooks that need the agent to stay.
+        session_start(runtime, &request, &why);
+        return true;
+    }
+    // With no command watching and no file, there is nowhere else to say it. A child that outlives
+    // its command has nothing to say.
+    if (!request.options.token)
+        fprintf(stderr, "clrlens: not recording: %s\n", why.message);
+    recording_options_free(&request.options);
+    return false;
+}
+
+// Commands ask for sessions through the control channel.
+bool clr_loaded_by_attach(clr *runtime) {
+    (void)runtime;
+    return true;
+}

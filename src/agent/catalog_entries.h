@@ -1,0 +1,23 @@
+// The catalog's insides, which its files share.
+#pragma once
+
+#include "agent/catalog.h"
+
+struct catalog {
+    clr *runtime;
+    dictionary *dictionary;
+    map modules;      // by runtime ID
+    map dead_modules; // IDs that have unloaded, and have not been given to a new module
+    map types;        // by runtime ID
+    map functions;    // by runtime ID
+    map definitions;  // methods, by their module's serial and their token
+    uint32_t last_serial;
+};
+
+// Each returns false when out of memory.
+bool catalog_owners_add(catalog *c, catalog_owners *owners, const catalog_module *module);
+bool catalog_owners_merge(catalog_owners *owners, const catalog_owners *more);
+
+// Each accepts NULL.
+void catalog_type_free(catalog_type *type);
+void catalog_method_free(catalog_method *method);

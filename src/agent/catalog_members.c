@@ -1,0 +1,150 @@
+// Types and methods.
+
+#include "agent/catalog_entries.h"
+#include "agent/names/names.h"
+
+#include <string.h>
+
+enum {
+    MAX_TYPE_DEPTH = 24
+};
+
+static const catalog_type *type_of(catalog *c, clr_class id, int depth);
+
+// Names the type arguments both ways, and makes their owners the entry's too. One that cannot be
+// named is left to its parameter's name.
+static bool name_arguments(catalog *c, const clr_type_arguments *ids, int depth,
+                           names_arguments *qualified, names_arguments *brief,
+                           catalog_owners *owners) {
+    *qualified = *brief = (names_arguments){.count = ids->count};
+    for (uint32_t i = 0; i < ids->count; i++) {
+        const catalog_type *type = type_of(c, ids->items[i], depth + 1);
+        if (type && !catalog_owners_merge(owners, &type->owners))
+            return false;
+        if (type && strcmp(type->name, "T") != 0) {
+            qualified->items[i] = type->name;
+            brief->items[i] = type->short_name;
+        }
+    }
+    return true;
+}
+
+static bool describe_type(catalog *c, clr_class id, int depth, catalog_type *type, buffer *name,
+                          buffer *short_name) {
+    clr_class_info info;
+    if (!clr_describe_class(c->runtime, id, &info))
+        return false;
+    if (info.rank) {
+        const catalog_type *element = type_of(c, info.element, depth + 1);
+        names_add_array(name, element ? element->name : "void*", info.rank);
+        names_add_array(short_name, element ? element->short_name : "void*", info.rank);
+        type->module_id = element ? element->module_id : 0;
+        return !element || catalog_owners_merge(&type->owners, &element->owners);
+    }
+    const catalog_module *module = catalog_module_of(c, info.module);
+    clr_metadata *metadata = module ? catalog_metadata(c, module) : NULL;
+    names_arguments qualified;
+    names_arguments brief;
+    if (!metadata || !catalog_owners_add(c, &type->owners, module) ||
+        !name_arguments(c, &info.arguments, depth, &qualified, &brief, &type->owners))
+        return false;
+    names_add_type(name, metadata, info.token, &qualified, NAMES_QUALIFIED);
+    names_add_type(short_name, metadata, info.token, &brief, NAMES_SHORT);
+    type->module_id = module->id;
+    return true;
+}
+
+static const catalog_type *type_of(catalog *c, clr_class id, int depth) {
+    catalog_type *type = map_get_pointer(&c->types, id);
+    if (type || !id || depth > MAX_TYPE_DEPTH || !(type = calloc(1, sizeof *type)))
+        return type;
+    buffer name = {0};
+    buffer short_name = {0};
+    bool is_described = describe_type(c, id, depth, type, &name, &short_name);
+    type->name = buffer_take(&name);
+    type->short_name = buffer_take(&short_name);
+    if (!is_described || !type->name || !type->short_name ||
+        !map_put_pointer(&c->types, id, type)) {
+        catalog_type_free(type);
+        return NULL;
+    }
+    type->id = dictionary_type(c->dictionary, type->module_id, type->name);
+    return type;
+}
+
+const catalog_type *catalog_type_of(catalog *c, clr_class type) {
+    return type_of(c, type, 0);
+}
+
+static bool describe_method(catalog *c, const clr_function_info *info, catalog_method *method,
+                            buffer *name) {
+    method->module = catalog_module_of(c, info->module);
+    method->token = info->token;
+    names_scope scope = {.method = info->token};
+    scope.metadata = method->module ? catalog_metadata(c, method->module) : NULL;
+    clr_class_info owner;
+    if (!info->owner || !clr_describe_class(c->runtime, info->owner, &owner))
+        owner.arguments.count = 0;
+    names_arguments unused;
+    names_method about;
+    if (!scope.metadata ||
+        !name_arguments(c, &owner.arguments, 0, &unused, &scope.type_arguments, &method->owners) ||
+        !name_arguments(c, &info->arguments, 0, &unused, &scope.method_arguments,
+                        &method->owners) ||
+        !names_add_method(name, scope, &about))
+        return false;
+    method->name_size = about.size_to_parameters;
+    method->is_resumable = about.is_resumable;
+    return true;
+}
+
+static bool describe_dynamic(catalog *c, clr_function function, catalog_method *method,
+                             buffer *name) {
+    clr_module module = 0;
+    if (!clr_describe_dynamic(c->runtime, function, &module, name))
+        return false;
+    method->module = catalog_module_of(c, module);
+    method->name_size = name->size;
+    buffer_add_text(name, " (dynamic)");
+    return method->module != NULL;
+}
+
+// Takes `method` and `name`.
+static const catalog_method *add_method(catalog *c, map *entries, uint64_t key,
+                                        catalog_method *method, buffer *name, bool is_described) {
+    method->name = buffer_take(name);
+    if (!is_described || !method->name || !catalog_owners_add(c, &method->owners, method->module) ||
+        !map_put_pointer(entries, key, method)) {
+        catalog_method_free(method);
+        return NULL;
+    }
+    if (!method->token && strncmp(method->name, "IL_STUB_", 8) == 0)
+        method->id = dictionary_method(c->dictionary, 0, METHOD_STUB, "[stub]");
+    else
+        method->id =
+            dictionary_method(c->dictionary, method->module->id, METHOD_MANAGED, method->name);
+    return method;
+}
+
+const catalog_method *catalog_method_of(catalog *c, clr_function function) {
+    catalog_method *method = map_get_pointer(&c->functions, function);
+    if (method || !function || !(method = calloc(1, sizeof *method)))
+        return method;
+    buffer name = {0};
+    clr_function_info info;
+    bool is_described = describe_dynamic(c, function, method, &name) ||
+                        (clr_describe_function(c->runtime, function, &info) &&
+                         describe_method(c, &info, method, &name));
+    return add_method(c, &c->functions, function, method, &name, is_described);
+}
+
+const catalog_method *catalog_method_at(catalog *c, const catalog_module *module, clr_token token) {
+    uint64_t key = map_pair(module->serial, token);
+    catalog_method *method = map_get_pointer(&c->definitions, key);
+    if (method || !(method = calloc(1, sizeof *method)))
+        return method;
+    buffer name = {0};
+    clr_function_info info = {.module = module->module, .token = token};
+    return add_method(c, &c->definitions, key, method, &name,
+                      describe_method(c, &info, method, &name));
+}

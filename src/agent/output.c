@@ -1,0 +1,44 @@
+#include "agent/output.h"
+
+static const char *const problems[] = {
+    [RECORDING_STOPPED_DISK_FULL] = "the disk is full",
+    [RECORDING_STOPPED_WRITE_FAILED] = "the recording could not be written",
+    [RECORDING_STOPPED_NO_MEMORY] = "the agent ran out of memory",
+};
+
+static recording_stop append(output *out) {
+    buffer_truncate(&out->packed, 0);
+    if (!recording_pack(&out->stream, &out->taken, &out->packed))
+        return RECORDING_STOPPED_NO_MEMORY;
+    os_write_result result = os_file_append(out->file, out->packed.data, out->packed.size, NULL);
+    if (result == OS_WRITTEN)
+        return RECORDING_NOT_STOPPED;
+    return result == OS_DISK_FULL ? RECORDING_STOPPED_DISK_FULL : RECORDING_STOPPED_WRITE_FAILED;
+}
+
+bool output_flush(output *out, os_mutex *pending_lock) {
+    os_mutex_lock(&out->writing);
+    buffer emptied = out->taken;
+    buffer_truncate(&emptied, 0);
+    os_mutex_lock(pending_lock);
+    out->taken = out->pending;
+    out->pending = emptied;
+    os_mutex_unlock(pending_lock);
+
+    bool has_work = !out->problem && (out->taken.size || out->taken.failed);
+    recording_stop stop = has_work ? append(out) : RECORDING_NOT_STOPPED;
+    if (stop) {
+        out->problem = problems[stop];
+        os_file_patch(out->file, RECORDING_STOP_OFFSET, (uint8_t)stop);
+    }
+    os_mutex_unlock(&out->writing);
+    return !out->problem;
+}
+
+void output_free(output *out) {
+    os_file_close(out->file);
+    recording_stream_free(&out->stream);
+    buffer_free(&out->pending);
+    buffer_free(&out->taken);
+    buffer_free(&out->packed);
+}

@@ -1,0 +1,25 @@
+// A session's records on their way to its file.
+#pragma once
+
+#include "os/file.h"
+#include "os/thread.h"
+#include "recording/writer.h"
+
+// Zero it, then set `file` and `stream.id`.
+typedef struct {
+    os_file *file;
+    recording_stream stream;
+    buffer pending;              // guarded by the session's lock
+    const char *_Atomic problem; // why nothing more can be written
+
+    os_mutex writing; // keeps chunks in order; taken before the session's lock
+    buffer taken;
+    buffer packed;
+} output;
+
+// Appends the pending records as a chunk. It holds `pending_lock` only to take them, so a slow
+// disk holds up nobody else. False once there is a problem.
+bool output_flush(output *out, os_mutex *pending_lock);
+
+// Closes the file too.
+void output_free(output *out);

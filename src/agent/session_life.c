@@ -1,0 +1,224 @@
+// How a session starts, follows unloads, and ends.
+
+#include "agent/session_state.h"
+#include "os/system.h"
+
+#include <stdio.h>
+
+enum {
+    PROCESS_EXACT = 1,
+    PROCESS_CENSUS = 2,
+    PROCESS_ATTACHED = 4,
+};
+
+// Whether a session is running that no other may run beside.
+static atomic_bool is_busy;
+
+static void on_module_loading(void *self, clr_module module) {
+    session *s = self;
+    session_lock(s);
+    catalog_module_loading(s->catalog, module);
+    session_unlock(s);
+}
+
+static void on_module_unloading(void *self, clr_module id) {
+    session *s = self;
+    session_lock(s);
+    samples_drain(s->samples);
+    const catalog_module *module = s->has_stopped ? NULL : catalog_module_of(s->catalog, id);
+    if (module)
+        SESSION_TELL_ENGINES(s, unloading, module, 0);
+    catalog_module_unloading(s->catalog, id);
+    samples_forget_unloaded(s->samples);
+    session_unlock(s);
+}
+
+static void on_dynamic_method_unloading(void *self, clr_function function) {
+    session *s = self;
+    session_lock(s);
+    samples_drain(s->samples);
+    if (!s->has_stopped)
+        SESSION_TELL_ENGINES(s, unloading, NULL, function);
+    if (catalog_dynamic_method_unloading(s->catalog, function))
+        samples_forget_unloaded(s->samples);
+    session_unlock(s);
+}
+
+static void on_shutdown(void *self) {
+    session *s = self;
+    // A forked child has the session's memory but not its thread.
+    if (s->process_id != os_process_id())
+        return;
+    s->is_exiting = true;
+    session_end(s, NULL);
+    os_event_wait(&s->written, 5 * SECOND);
+}
+
+static void write_process(session *s) {
+    const recording_options *options = session_options(s);
+    const clr_version *version = clr_version_of(s->runtime);
+    char runtime[64];
+    snprintf(runtime, sizeof runtime, "%u.%u.%u", version->major, version->minor, version->build);
+    buffer arguments = {0};
+    os_process_arguments(&arguments);
+
+    buffer *records = session_records(s);
+    size_t record = record_begin(records, RECORD_PROCESS);
+    record_add_number(records, s->process_id);
+    record_add_number(records, os_parent_process_id());
+    record_add_number(records, os_date_ns() - session_now(s));
+    record_add_text(records, options->mode);
+    record_add_number(records, options->rate);
+    record_add_number(records, (options->exact ? PROCESS_EXACT : 0) |
+                                   (options->census ? PROCESS_CENSUS : 0) |
+                                   (s->request.attached ? PROCESS_ATTACHED : 0));
+    record_add_text(records, runtime);
+    record_add_bytes(records, arguments.data, arguments.size);
+    record_end(records, record);
+    buffer_free(&arguments);
+}
+
+static bool claim_mode(session *s, failure *why) {
+    const char *name = session_options(s)->mode;
+    const mode *asked = mode_named(name);
+    if (!asked || !asked->engines[0])
+        return fail(why, "the agent in this process has no mode \"%s\"", name);
+    if (asked->needs_restart && s->request.attached)
+        return fail(why, "%s mode must be there from the program's start; use clrlens run", name);
+    if (!asked->runs_beside && atomic_exchange(&is_busy, true))
+        return fail(why, "it is being recorded already; wait for that recording to end");
+    if (os_stack_open()) {
+        s->mode = asked;
+        return true;
+    }
+    if (!asked->runs_beside)
+        is_busy = false;
+    return fail(why, "the program keeps replacing its SIGSEGV handler");
+}
+
+static bool start_core(session *s, failure *why) {
+    static const clr_listener listener = {
+        .module_loading = on_module_loading,
+        .module_unloading = on_module_unloading,
+        .dynamic_method_unloading = on_dynamic_method_unloading,
+        .shutdown = on_shutdown,
+    };
+    if (!(s->catalog = catalog_new(s->runtime, &s->dictionary)) || !(s->threads = threads_new(s)) ||
+        !(s->samples = samples_new(s)))
+        return fail(why, "the agent ran out of memory");
+    threads_refresh(s->threads);
+    s->unloads = clr_listen(s->runtime, &listener, s, CLR_MODULE_LOADS | CLR_DYNAMIC_UNLOADS, why);
+    return s->unloads && threads_listen(s->threads, why);
+}
+
+static bool start_engines(session *s, failure *why) {
+    for (size_t i = 0; i < COUNT_OF(s->engines); i++) {
+        const engine *next = s->mode->engines[i];
+        void *state = next ? next->start(s, why) : NULL;
+        if (!state && i == 0)
+            return false;
+        session_lock(s);
+        s->engines[i] = state;
+        if (next && !state)
+            session_note(s, "%s", why->message);
+        session_unlock(s);
+    }
+    if (s->provider_count)
+        s->subscription = clr_subscribe(s->runtime, s->providers, s->provider_count);
+    return !s->provider_count || s->subscription ||
+           fail(why, "the runtime refused to deliver its events");
+}
+
+static bool start_writer(session *s, failure *why) {
+    session_keep_time(s);
+    os_thread *writer = os_thread_start("clrlens writer", session_write, s);
+    bool is_started = writer != NULL;
+    os_thread_detach(writer);
+    return is_started || fail(why, "the agent could not start its thread");
+}
+
+bool session_start(clr *runtime, session_request *request, failure *why) {
+    session *s = calloc(1, sizeof *s);
+    if (!s) {
+        recording_options_free(&request->options);
+        os_file_close(request->file);
+        return fail(why, "the agent ran out of memory");
+    }
+    s->runtime = runtime;
+    s->request = *request;
+    s->start_ns = os_now_ns();
+    s->process_id = os_process_id();
+    s->output.file = request->file;
+    s->output.stream.id = os_random();
+    s->dictionary.records = session_records(s);
+    write_process(s);
+    if (claim_mode(s, why) && start_core(s, why) && start_engines(s, why) && start_writer(s, why))
+        return true;
+    session_end(s, why->message);
+    session_finish(s, false);
+    return false;
+}
+
+// Returns whether every callback has returned.
+static bool stop_listening(session *s) {
+    bool is_quiet = true;
+    if (!s->is_exiting)
+        clr_unsubscribe(s->runtime, s->subscription);
+    while (s->listener_count)
+        is_quiet &= clr_unlisten(s->runtime, s->listeners[--s->listener_count]);
+    return is_quiet;
+}
+
+static void write_end(session *s) {
+    session_lock(s);
+    if (s->samples) {
+        samples_drain(s->samples);
+        SESSION_TELL_ENGINES(s, stop);
+        samples_drain(s->samples);
+    }
+    s->has_stopped = true;
+    if (s->problem)
+        session_note(s, "the recording stopped: %s", s->problem);
+    if (s->lost)
+        record_numbers(session_records(s), RECORD_LOST, s->lost);
+    if (!s->problem)
+        record_numbers(session_records(s), RECORD_END, session_now(s));
+    session_unlock(s);
+    session_flush(s);
+}
+
+static void free_session(session *s) {
+    SESSION_TELL_ENGINES(s, release);
+    samples_free(s->samples);
+    threads_free(s->threads);
+    catalog_free(s->catalog);
+    dictionary_free(&s->dictionary);
+    map_free(&s->notes);
+    output_free(&s->output);
+    recording_options_free(&s->request.options);
+    if (s->mode)
+        os_stack_close();
+    free(s);
+}
+
+void session_finish(session *s, bool tells) {
+    s->is_recording = false;
+    bool is_quiet = stop_listening(s);
+    write_end(s);
+    os_file_close(s->output.file);
+    s->output.file = NULL;
+
+    session_request request = s->request;
+    const char *problem = s->output.problem ? s->output.problem : s->problem;
+    bool frees_mode = s->mode && !s->mode->runs_beside;
+    os_event_raise(&s->written);
+    if (!s->is_exiting) {
+        is_quiet &= !s->unloads || clr_unlisten(s->runtime, s->unloads);
+        if (is_quiet && !s->is_exiting && !s->must_stay)
+            free_session(s);
+        if (frees_mode)
+            is_busy = false;
+    }
+    if (tells && request.ended)
+        request.ended(request.context, problem);
+}

@@ -1,0 +1,121 @@
+#include "agent/stacks.h"
+
+enum {
+    MAX_SKIPPED = 8,
+    MAX_ADDRESSES = 2 * OS_STACK_MAX_FRAMES,
+    REMEMBERED = 1 << 12,
+};
+
+struct stacks {
+    dictionary *dictionary;
+    addresses *known;
+    const address *chain[MAX_ADDRESSES + MAX_SKIPPED]; // the leaf first
+    size_t count;
+    // Most of each stack was in a recent one. This is small enough to stay in the processor's
+    // cache, which the dictionary is not.
+    struct {
+        uint32_t caller;
+        uint32_t frame;
+        uint32_t stack;
+    } recent[REMEMBERED];
+};
+
+stacks *stacks_new(dictionary *d, addresses *known) {
+    stacks *all = calloc(1, sizeof *all);
+    if (all) {
+        all->dictionary = d;
+        all->known = known;
+    }
+    return all;
+}
+
+void stacks_free(stacks *all) {
+    free(all);
+}
+
+static void find_addresses(stacks *all, const os_stack *walk) {
+    os_code_map code = addresses_code_map(all->known);
+    const uintptr_t *spill = walk->spill;
+    const address *callee = NULL;
+    all->count = 0;
+    for (size_t i = 0; i < walk->count && all->count < MAX_ADDRESSES; i++) {
+        const os_frame *frame = &walk->frames[i];
+        const address *found = addresses_find(all->known, frame->address, !frame->is_interrupted);
+        bool is_replaced =
+            callee && callee->is_replacement && callee->code.function == found->code.function;
+        if (!is_replaced)
+            all->chain[all->count++] = found;
+        callee = found;
+
+        uintptr_t skipped[MAX_SKIPPED];
+        size_t count = frame->spilled ? os_stack_recover(frame, spill, is_replaced, &code, skipped,
+                                                         MAX_SKIPPED)
+                                      : 0;
+        for (size_t n = 0; n < count; n++)
+            callee = all->chain[all->count++] = addresses_find(all->known, skipped[n], true);
+        spill += frame->spilled;
+    }
+}
+
+static uint32_t push(stacks *all, uint32_t caller, uint32_t frame) {
+    size_t slot = (caller * 0x9E3779B1U + frame * 0x85EBCA6BU) >> 20;
+    if (all->recent[slot].caller != caller || all->recent[slot].frame != frame) {
+        all->recent[slot].caller = caller;
+        all->recent[slot].frame = frame;
+        all->recent[slot].stack = dictionary_stack(all->dictionary, caller, frame);
+    }
+    return all->recent[slot].stack;
+}
+
+static uint32_t push_label(stacks *all, uint32_t caller, method_kind kind, const char *name) {
+    return push(all, caller, dictionary_label(all->dictionary, kind, name));
+}
+
+static bool is_runtime(const address *a) {
+    return a->kind == ADDRESS_RUNTIME || a->kind == ADDRESS_JIT;
+}
+
+// Appends chain[from - 1] down to chain[to]. A run of frames that only name their library is one.
+static uint32_t push_range(stacks *all, uint32_t stack, size_t from, size_t to,
+                           bool hides_runtime) {
+    uint32_t last = 0;
+    while (from-- > to) {
+        const address *a = all->chain[from];
+        bool is_bare = !a->has_symbol || a->kind == ADDRESS_STUB || a->kind == ADDRESS_UNKNOWN;
+        if (is_bare && (a->frames[0] == last || (hides_runtime && is_runtime(a))))
+            continue;
+        for (size_t i = 0; i < a->frame_count; i++)
+            stack = push(all, stack, last = a->frames[i]);
+    }
+    return stack;
+}
+
+uint32_t stacks_name(stacks *all, const os_stack *walk, stack_circumstances circumstances) {
+    addresses_tidy(all->known);
+    find_addresses(all, walk);
+
+    // The native frames at the leaf, and the outermost of the runtime's among them.
+    size_t native = 0;
+    size_t entry = 0;
+    bool is_compiling = circumstances.activity == THREAD_IN_JIT;
+    for (; native < all->count && all->chain[native]->kind != ADDRESS_MANAGED; native++) {
+        is_compiling |= all->chain[native]->kind == ADDRESS_JIT;
+        entry = is_runtime(all->chain[native]) ? native + 1 : entry;
+    }
+    bool is_collecting = circumstances.activity == THREAD_IN_GC;
+
+    uint32_t stack = 0;
+    if (walk->is_truncated || !all->count)
+        stack = push_label(all, 0, METHOD_MARKER, all->count ? "[truncated]" : "[unknown]");
+    if (circumstances.is_from_callback)
+        return push_range(all, stack, all->count, native < all->count ? native : 0, false);
+    if (entry && (is_collecting || is_compiling)) {
+        stack = push_range(all, stack, all->count, entry, false);
+        stack = is_collecting ? push_label(all, stack, METHOD_GC, "[GC]")
+                              : push_label(all, stack, METHOD_JIT, "[JIT]");
+        stack = push_range(all, stack, entry, 0, true);
+    } else {
+        stack = push_range(all, stack, all->count, 0, false);
+    }
+    return circumstances.in_kernel ? push_label(all, stack, METHOD_MARKER, "[kernel]") : stack;
+}
