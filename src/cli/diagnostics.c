@@ -2,6 +2,7 @@
 #include "cli/diagnostics.h"
 
 #include "base/vector.h"
+#include "os/system.h"
 
 #include <errno.h>
 #include <string.h>
@@ -12,6 +13,7 @@ enum {
     SIZE_OFFSET = 14,
     ATTACH_PROFILER = 0x0103, // the command set, then the command
     TIMEOUT_MS = 15000,
+    RETRY_MS = 10,
 };
 
 static const char magic[SIZE_OFFSET] = "DOTNET_IPC_V1";
@@ -83,9 +85,15 @@ static int exchange(const target *process, const buffer *message, uint32_t *code
     channel_close(connection);
     if (!error && memcmp(reply, magic, sizeof magic) != 0)
         error = EPROTO;
+    *code = 0;
     for (size_t i = 0; i < sizeof *code; i++)
         *code |= (uint32_t)reply[HEADER_SIZE + i] << 8 * i;
     return error;
+}
+
+// The runtime listens before it is ready for a profiler.
+static bool is_too_early(uint32_t code) {
+    return code == 0x8013135B || code == 0x80131371; // NOT_YET_AVAILABLE, RUNTIME_UNINITIALIZED
 }
 
 diagnostics_answer diagnostics_attach(const target *process,
@@ -98,6 +106,11 @@ diagnostics_answer diagnostics_attach(const target *process,
     }
     diagnostics_answer answer = {DIAGNOSTICS_FAILED, 0};
     int error = exchange(process, &message, &answer.code);
+    for (int waited = 0; !error && is_too_early(answer.code) && waited < TIMEOUT_MS;
+         waited += RETRY_MS) {
+        os_sleep_ns(RETRY_MS * MILLISECOND);
+        error = exchange(process, &message, &answer.code);
+    }
     buffer_free(&message);
     if (error)
         return (diagnostics_answer){DIAGNOSTICS_NO_ANSWER, (uint32_t)error};

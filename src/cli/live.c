@@ -9,6 +9,8 @@
 #include "recording/presence.h"
 #include "recording/request.h"
 
+#include <string.h>
+
 enum {
     ANSWER_TIMEOUT_MS = 30000,
     POLL_MS = 10,
@@ -36,20 +38,22 @@ static bool is_being_written(const char *path) {
 // The agent gets the file open, so it need not see the path or have the right to write there.
 static bool ask(const live_recording *live, channel connection, const recording_options *options,
                 failure *why) {
-    os_file *theirs = os_file_open(options->output, OS_FILE_EXISTING, why);
-    if (!theirs)
-        return fail(why, "cannot write %s: %s", live->path, why->message);
+    int theirs = CHANNEL_NO_FILE;
+    int error = channel_open_file(options->output, &theirs);
+    if (error)
+        return fail(why, "cannot write %s: %s", live->path, strerror(error));
     recording_options sent = *options;
     sent.output = NULL;
     buffer text = {0};
     recording_options_encode(&sent, &text);
     allocated(!text.failed);
-    int error = request_send(connection, text.data, (int)os_file_handle(theirs));
+    error = request_send(connection, text.data, theirs);
+    channel_close_file(theirs);
 
     buffer_truncate(&text, 0);
     if (!error)
         error = request_receive(connection, &text, NULL, ANSWER_TIMEOUT_MS);
-    os_file_close(theirs);
+
     bool started = error ? reach_explain_silence(&live->process, error, why)
                          : text.size == 0 || fail(why, "%s", text.data);
     buffer_free(&text);

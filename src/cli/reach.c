@@ -194,7 +194,8 @@ bool reach_agent(const target *process, channel *connection, failure *why) {
     else if (rung.outcome == DIAGNOSTICS_NO_LIBRARY && !load_agent(process, &loaded, why))
         return false;
     // The profiler in place may be ours, loaded by another command a moment ago.
-    if (loaded.outcome != DIAGNOSTICS_ATTACHED && loaded.outcome != DIAGNOSTICS_OCCUPIED)
+    if (loaded.outcome != DIAGNOSTICS_ATTACHED && loaded.outcome != DIAGNOSTICS_OCCUPIED &&
+        loaded.outcome != DIAGNOSTICS_NO_SUCH_CLASS)
         return explain_answer(process, loaded, why);
     if (!ring(process, &rung, connection, why))
         return false;

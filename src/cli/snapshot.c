@@ -1,5 +1,4 @@
 #include "cli/live.h"
-#include "cli/reach.h"
 #include "os/interrupt.h"
 #include "os/launch.h"
 #include "profile/allocate.h"
@@ -8,6 +7,7 @@
 #include "profile/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <time.h>
 
 extern const command command_snapshot;
@@ -35,17 +35,22 @@ static char *default_path(uint32_t pid) {
     return path;
 }
 
+// An agent that is cut short says why, unless that is the end of its process.
+static const char *agents_reason(const profile *recorded) {
+    static const char prefix[] = "the recording stopped: ";
+    for (size_t i = 0; recorded && i < recorded->notes.count; i++)
+        if (strncmp(recorded->notes.items[i], prefix, strlen(prefix)) == 0)
+            return recorded->notes.items[i] + strlen(prefix);
+    return "the process exited before the snapshot was complete";
+}
+
 static bool read_result(live_recording *live, heap_totals *totals, failure *why) {
     if (!live_was_written(live, why))
         return false;
     profile *recorded = profile_load(live->path, why);
     bool whole = recorded && heap_read_totals(recorded, totals, why);
-    if (!whole && interrupt_requested())
-        failure_set(why, "interrupted");
-    else if (!whole && (!recorded || !recorded->complete || reach_has_exited(&live->process)))
-        failure_set(why, "the process exited before the snapshot was complete");
-    else if (!whole && recorded->notes.count)
-        failure_set(why, "%s", recorded->notes.items[recorded->notes.count - 1]);
+    if (!whole)
+        failure_set(why, "%s", interrupt_requested() ? "interrupted" : agents_reason(recorded));
     profile_free(recorded);
     return whole;
 }

@@ -38,3 +38,8 @@ int channel_receive(channel connection, void *data, size_t size, int *file, int 
 bool channel_ready(channel connection, int timeout_ms);
 
 void channel_close(channel connection);
+
+// A file to send, open to read and append. Unlike os_file_close, closing it leaves alone the locks
+// that the receiver has taken on this opening.
+int channel_open_file(const char *path, int *file);
+void channel_close_file(int file);

@@ -164,7 +164,7 @@ static bool group_objects(tracer *t, const bool *wanted, heap_paths *paths) {
         if (number != NO_STEP && !last->group && vector_push(&counted_until, 0) &&
             vector_push(&groups, (heap_path){.type = last->type, .last_step = number}))
             last->group = (uint32_t)groups.count;
-        if (!(ok = last->group != 0))
+        if (!(ok = last->group != 0 && groups.items && counted_until.items))
             break;
         heap_path *group = &groups.items[last->group - 1];
         group->count++;

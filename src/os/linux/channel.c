@@ -1,6 +1,7 @@
 #include "os/channel.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
@@ -123,4 +124,13 @@ bool channel_ready(channel connection, int timeout_ms) {
 
 void channel_close(channel connection) {
     close(connection.handle);
+}
+
+int channel_open_file(const char *path, int *file) {
+    *file = open(path, O_RDWR | O_APPEND | O_CLOEXEC | O_NOCTTY);
+    return *file < 0 ? errno : 0;
+}
+
+void channel_close_file(int file) {
+    close(file);
 }
