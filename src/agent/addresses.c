@@ -133,7 +133,7 @@ static address *name_native(addresses *all, const os_image *image, uintptr_t at)
     buffer name = {0};
     bool has_symbol = os_symbols_name(home->symbols, at, &name);
     if (!has_symbol)
-        buffer_format(&name, "[%s]", image->name);
+        buffer_format(&name, "[%s]", home->kind == ADDRESS_RUNTIME ? "runtime" : image->name);
     uint32_t method = dictionary_method(d, home->module, METHOD_NATIVE, buffer_text(&name));
     buffer_free(&name);
     address *found = new_address(home->kind, &(uint32_t){dictionary_frame(d, method, 0, 0, 0)}, 1);

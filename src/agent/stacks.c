@@ -104,18 +104,26 @@ uint32_t stacks_name(stacks *all, const os_stack *walk, stack_circumstances circ
     }
     bool is_collecting = circumstances.activity == THREAD_IN_GC;
 
+    // What the runtime does to start a thread is the same in every stack, and would put all time
+    // under [runtime].
+    size_t managed = all->count;
+    while (managed > native && all->chain[managed - 1]->kind != ADDRESS_MANAGED)
+        managed--;
+    managed = managed > native ? managed : all->count;
+
     uint32_t stack = 0;
     if (walk->is_truncated || !all->count)
         stack = push_label(all, 0, METHOD_MARKER, all->count ? "[truncated]" : "[unknown]");
+    stack = push_range(all, stack, all->count, managed, true);
     if (circumstances.is_from_callback)
-        return push_range(all, stack, all->count, native < all->count ? native : 0, false);
+        return push_range(all, stack, managed, native < all->count ? native : 0, false);
     if (entry && (is_collecting || is_compiling)) {
-        stack = push_range(all, stack, all->count, entry, false);
+        stack = push_range(all, stack, managed, entry, false);
         stack = is_collecting ? push_label(all, stack, METHOD_GC, "[GC]")
                               : push_label(all, stack, METHOD_JIT, "[JIT]");
         stack = push_range(all, stack, entry, 0, true);
     } else {
-        stack = push_range(all, stack, all->count, 0, false);
+        stack = push_range(all, stack, managed, 0, false);
     }
     return circumstances.in_kernel ? push_label(all, stack, METHOD_MARKER, "[kernel]") : stack;
 }

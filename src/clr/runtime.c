@@ -16,11 +16,12 @@ enum {
     ENUM_MODULES = 66,
     GET_RUNTIME_INFORMATION = 67,
     GET_MODULE_INFO_2 = 70,
-    ENUM_THREADS = 71,              // Info4
-    INITIALIZE_CURRENT_THREAD = 72, // Info4
-    GET_FUNCTION_FROM_IP_3 = 88,    // Info8
-    GET_DYNAMIC_FUNCTION_INFO = 89, // Info8
-    GET_CODE_INFO_4 = 92,           // Info9
+    ENUM_THREADS = 71,                    // Info4
+    INITIALIZE_CURRENT_THREAD = 72,       // Info4
+    GET_FUNCTION_FROM_IP_3 = 88,          // Info8
+    GET_DYNAMIC_FUNCTION_INFO = 89,       // Info8
+    GET_NATIVE_CODE_START_ADDRESSES = 90, // Info9
+    GET_CODE_INFO_4 = 92,                 // Info9
 };
 
 enum {
@@ -28,6 +29,7 @@ enum {
     RUNTIME_TYPE_DESKTOP = 1,
     OLDEST_INFO = 3,
     NAME_UNITS = 4096,
+    MAX_BODIES = 64,
 };
 
 // ICorProfilerInfo3 to ICorProfilerInfo15.
@@ -173,30 +175,47 @@ bool clr_describe_dynamic(clr *runtime, clr_function function, clr_module *modul
     return true;
 }
 
-bool clr_code_at(clr *runtime, uintptr_t address, clr_code *code) {
-    *code = (clr_code){0};
-    uintptr_t rejit = 0;
-    hresult found =
-        runtime->version.info >= 8
-            ? COM_CALL(runtime->info, GET_FUNCTION_FROM_IP_3, address, &code->function, &rejit)
-            : COM_CALL(runtime->info, GET_FUNCTION_FROM_IP, address, &code->function);
-    if (found < 0 || !code->function)
-        return false;
-
-    // GetCodeInfo4 finds the body around any address. GetCodeInfo2 knows only the first body.
+// Asks for the extent of one body of the method: by its start, or with GetCodeInfo2 its first.
+static void try_body(clr *runtime, int slot, uintptr_t body, uintptr_t address, clr_code *code) {
     struct {
         uintptr_t start;
         size_t size;
-    } parts[2] = {0};
-    uint32_t count = 0;
-    bool by_address = runtime->version.info >= 9;
-    if (COM_CALL(runtime->info, by_address ? GET_CODE_INFO_4 : GET_CODE_INFO_2,
-                 by_address ? address : code->function, 2U, &count, (void *)parts) >= 0 &&
-        address - parts[0].start < parts[0].size) {
-        code->start = parts[0].start;
-        code->size = parts[0].size;
+    } hot = {0};
+    uint32_t parts = 0;
+    if (body && COM_CALL(runtime->info, slot, body, 1U, &parts, (void *)&hot) >= 0 &&
+        address - hot.start < hot.size) {
+        code->start = hot.start;
+        code->size = hot.size;
     }
-    return true;
+}
+
+// A method has a body for each tier, and for each loop that was replaced on the stack.
+static void find_body(clr *runtime, uintptr_t rejit, uintptr_t address, clr_code *code) {
+    uintptr_t starts[MAX_BODIES];
+    uint32_t count = 0;
+    if (runtime->version.info < 9 ||
+        COM_CALL(runtime->info, GET_NATIVE_CODE_START_ADDRESSES, code->function, rejit,
+                 (uint32_t)MAX_BODIES, &count, &starts[0]) < 0)
+        count = 0;
+    uintptr_t nearest = 0;
+    for (uint32_t i = 0; i < count && i < MAX_BODIES; i++)
+        nearest = starts[i] <= address && starts[i] > nearest ? starts[i] : nearest;
+    try_body(runtime, GET_CODE_INFO_4, nearest, address, code);
+    if (!code->start)
+        try_body(runtime, GET_CODE_INFO_2, code->function, address, code);
+}
+
+bool clr_code_at(clr *runtime, uintptr_t address, clr_code *code) {
+    *code = (clr_code){0};
+    uintptr_t rejit = 0;
+    // The newer call knows dynamic methods too, but is refused inside some callbacks.
+    bool is_found =
+        (runtime->version.info >= 8 &&
+         COM_CALL(runtime->info, GET_FUNCTION_FROM_IP_3, address, &code->function, &rejit) >= 0) ||
+        COM_CALL(runtime->info, GET_FUNCTION_FROM_IP, address, &code->function) >= 0;
+    if (is_found && code->function)
+        find_body(runtime, rejit, address, code);
+    return is_found && code->function;
 }
 
 bool clr_thread_os_id(clr *runtime, clr_thread thread, uint32_t *os_id) {

@@ -150,7 +150,7 @@ size_t os_stack_recover(const os_frame *frame, const uintptr_t *spill, bool is_r
             rule = stub_rule(spill, left, code);
         else if (known.kind == OS_CODE_NATIVE && os_image_at(address))
             rule = dwarf_rule(os_image_at(address), address, is_interrupted);
-        if (known.kind == OS_CODE_METHOD && !known.may_unload)
+        if (known.start && !known.may_unload)
             rules_learn(address, rule);
 
         if (rule.kind != RULE_FROM_SP || !rule.offset || rule.offset > left)
