@@ -78,6 +78,16 @@ static void write_process(session *s) {
     buffer_free(&arguments);
 }
 
+// A session whose command was killed takes a moment to notice.
+static bool take_turn(void) {
+    for (int tries = 0; tries < 50; tries++) {
+        if (!atomic_exchange(&is_busy, true))
+            return true;
+        os_sleep_ns(10 * MILLISECOND);
+    }
+    return false;
+}
+
 static bool claim_mode(session *s, failure *why) {
     const char *name = session_options(s)->mode;
     const mode *asked = mode_named(name);
@@ -85,7 +95,7 @@ static bool claim_mode(session *s, failure *why) {
         return fail(why, "the agent in this process has no mode \"%s\"", name);
     if (asked->needs_restart && s->request.attached)
         return fail(why, "%s mode must be there from the program's start; use clrlens run", name);
-    if (!asked->runs_beside && atomic_exchange(&is_busy, true))
+    if (!asked->runs_beside && !take_turn())
         return fail(why, "it is being recorded already; wait for that recording to end");
     if (os_stack_open()) {
         s->mode = asked;
@@ -205,7 +215,6 @@ void session_finish(session *s, bool tells) {
     s->is_recording = false;
     bool is_quiet = stop_listening(s);
     write_end(s);
-    os_file_close(s->output.file);
     s->output.file = NULL;
 
     session_request request = s->request;
@@ -219,6 +228,8 @@ void session_finish(session *s, bool tells) {
         if (frees_mode)
             is_busy = false;
     }
+    // Last, because this tells the command that it is over, and the next may follow at once.
+    os_file_close(request.file);
     if (tells && request.ended)
         request.ended(request.context, problem);
 }
