@@ -70,7 +70,7 @@ static void search_from_roots(tracer *t) {
 
 static uint32_t add_step(tracer *t, uint32_t parent, uint32_t type, uint32_t via) {
     uint32_t number = (uint32_t)t->steps->all.count;
-    step added = {parent, type, via, .twin = via == ANY_SLOT && parent ? number : NO_STEP};
+    step added = {.parent = parent, .type = type, .via = via};
     return vector_push(&t->steps->all, added) ? number : NO_STEP;
 }
 
@@ -87,7 +87,7 @@ static uint32_t recurring_step(tracer *t, uint32_t earlier) {
 static uint32_t new_step(tracer *t, uint32_t from, uint32_t type, uint32_t via) {
     const step *all = t->steps->all.items;
     if (via == ANY_SLOT && all[from].via == ANY_SLOT && all[from].parent != NO_STEP)
-        return from;
+        return t->steps->all.items[from].twin = from;
     uint32_t latest = NO_STEP;
     for (uint32_t s = from; all[s].parent != NO_STEP; s = all[s].parent) {
         if (all[s].type != type || all[s].via != via || all[all[s].parent].type != all[from].type)
