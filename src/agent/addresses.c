@@ -172,7 +172,10 @@ static address *name(addresses *all, uintptr_t at, bool is_call, map **home) {
         *home = found && !found->may_unload ? &all->lasting : *home;
         return found;
     }
-    if (!os_is_executable(at))
+    // A thread was running there, in no library and no method. Stubs jump on and make no calls,
+    // so such a return address is a wrong turn of the walk.
+    uint8_t instruction;
+    if (is_call || !os_read_memory(at, &instruction, 1))
         return NULL;
     uint32_t stub = dictionary_label(session_dictionary(all->session), METHOD_STUB, "[stub]");
     return new_address(ADDRESS_STUB, &stub, 1);

@@ -32,6 +32,3 @@ void os_symbols_free(os_symbols *symbols);
 
 // Appends the demangled name of the function around `address`. Accepts NULL symbols.
 bool os_symbols_name(const os_symbols *symbols, uintptr_t address, buffer *name);
-
-// Whether the address is in memory that can run. It may ask the system, which is slow.
-bool os_is_executable(uintptr_t address);

@@ -1,10 +1,6 @@
 #include "os/images.h"
 
-#include "base/vector.h"
-#include "os/file.h"
 #include "os/linux/unwind.h"
-#include "os/system.h"
-#include "os/thread.h"
 
 #include <link.h>
 #include <stdatomic.h>
@@ -96,47 +92,4 @@ bool images_refresh(void) {
     }
     version = found.version;
     return has_lost_any;
-}
-
-typedef struct {
-    uintptr_t start;
-    uintptr_t end;
-} range;
-
-static VECTOR(range) executable_ranges;
-
-static void read_executable_ranges(void) {
-    buffer maps = {0};
-    executable_ranges.count = 0;
-    os_file_read_all("/proc/self/maps", 16 << 20, &maps, NULL);
-    // A line is "start-end rwxp ...".
-    for (char *line = maps.data; line && *line; line = strchr(line, '\n'), line += line != NULL) {
-        range mapping = {strtoull(line, &line, 16), 0};
-        mapping.end = *line ? strtoull(line + 1, &line, 16) : 0;
-        if (strnlen(line, 4) == 4 && line[3] == 'x' && !vector_push(&executable_ranges, mapping))
-            break;
-    }
-    buffer_free(&maps);
-}
-
-static bool is_in_executable_range(uintptr_t address) {
-    for (size_t i = 0; i < executable_ranges.count; i++)
-        if (address >= executable_ranges.items[i].start && address < executable_ranges.items[i].end)
-            return true;
-    return false;
-}
-
-bool os_is_executable(uintptr_t address) {
-    static os_mutex lock;
-    static uint64_t next_read;
-    os_mutex_lock(&lock);
-    bool is_executable = is_in_executable_range(address);
-    uint64_t start = os_now_ns();
-    if (!is_executable && start >= next_read) {
-        read_executable_ranges();
-        next_read = start + 50 * (os_now_ns() - start); // at most a fiftieth of the time
-        is_executable = is_in_executable_range(address);
-    }
-    os_mutex_unlock(&lock);
-    return is_executable;
 }

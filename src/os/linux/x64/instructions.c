@@ -124,14 +124,18 @@ static unwind_rule method_rule(uintptr_t address, uintptr_t start, bool is_inter
     return (unwind_rule){RULE_FROM_SP, (done.depth / WORD + 1) & 0x1FFFFF, is_framed ? 2 : 0};
 }
 
+static bool is_return_address(uintptr_t word, const os_code_map *code) {
+    if (word >> 56)
+        return false;
+    int kind = code->lookup(code->context, word - 1).kind;
+    return (kind == OS_CODE_METHOD || kind == OS_CODE_NATIVE) && follows_call(word);
+}
+
 // A stub pushes a word or two at most before it jumps on.
 static unwind_rule stub_rule(const uintptr_t *words, size_t count, const os_code_map *code) {
-    for (unsigned i = 0; i < count && i < 3; i++) {
-        if (!os_is_executable(words[i]) || !follows_call(words[i]))
-            continue;
-        if (code->lookup(code->context, words[i] - 1).kind != OS_CODE_NONE)
+    for (unsigned i = 0; i < count && i < 3; i++)
+        if (is_return_address(words[i], code))
             return (unwind_rule){RULE_FROM_SP, (i + 1) & 3, 0};
-    }
     return FRAME_POINTER_RULE;
 }
 
@@ -153,11 +157,10 @@ size_t os_stack_recover(const os_frame *frame, const uintptr_t *spill, bool is_r
         if (known.start && !known.may_unload)
             rules_learn(address, rule);
 
-        if (rule.kind != RULE_FROM_SP || !rule.offset || rule.offset > left)
+        if (rule.kind != RULE_FROM_SP || !rule.offset || rule.offset > left ||
+            !is_return_address(spill[rule.offset - 1], code))
             break;
         address = spill[rule.offset - 1] - 1;
-        if (code->lookup(code->context, address).kind == OS_CODE_NONE || !follows_call(address + 1))
-            break;
         callers[count++] = address;
         spill += rule.offset;
         left -= rule.offset;
