@@ -71,6 +71,25 @@ static size_t type_size_of(const char *name) {
     return size;
 }
 
+static uint64_t type_key(const entry *e, size_t size) {
+    return map_hash(e->method, size, map_hash(e->module, strlen(e->module), 0));
+}
+
+// Readers take `A.B` for a part of class `A`, and would count its lines in both. They also pass
+// over a class with type arguments in the middle of its name. So a nested type goes in its outer
+// one.
+static void fold_nested_types(entry *first, entry *end) {
+    map types = {0};
+    for (const entry *e = first; e < end; e++)
+        allocated(map_put(&types, type_key(e, e->type_size), true));
+    for (entry *e = first; e < end; e++)
+        for (size_t size = 1; size < e->type_size; size++)
+            if (e->method[size] == '.' &&
+                (e->method[size - 1] == '>' || map_get(&types, type_key(e, size))))
+                e->type_size = size;
+    map_free(&types);
+}
+
 static void write_attribute(FILE *out, const char *name, const char *text, size_t size) {
     char *part = allocate_text("%.*s", (int)size, text);
     buffer safe = {0};
@@ -183,6 +202,7 @@ static bool write_cobertura(FILE *out, const export_request *request, failure *w
                         p->files.items[files.items[f].file],    line->line, line->hits};
         }
     }
+    fold_nested_types(entries, end);
     qsort(entries, count, sizeof *entries, by_method_and_line);
     write_document(out, p, entries, end);
     free(entries);

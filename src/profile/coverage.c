@@ -6,7 +6,7 @@
 
 // Only a #line directive makes a statement longer, and it can claim any length.
 enum {
-    MAX_STATEMENT_LINES = 2000
+    MAX_STATEMENT_LINES = 100000
 };
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "profile/lines.h"
 
 #include "profile/allocate.h"
+#include "profile/line_times.h"
 #include "profile/text.h"
 #include "recording/lines.h"
 
@@ -105,7 +106,7 @@ int lines_compare(const void *left, const void *right) {
     return a->line != b->line ? ORDER(a->line, b->line) : ORDER(a->method, b->method);
 }
 
-static void merge_lines(line_table *t) {
+void lines_merge(line_table *t) {
     source_line *all = t->lines.items;
     if (t->lines.count == 0)
         return;
@@ -124,74 +125,6 @@ static void merge_lines(line_table *t) {
     t->lines.count = last + 1;
 }
 
-static source_line line_of_frame(const profile_frame *frame) {
-    return (source_line){.file = frame->file, .line = frame->line, .method = frame->method};
-}
-
-// A node of the tree of stacks.
-typedef struct {
-    uint64_t self, total;
-    uint32_t first_child, next_sibling;
-    source_line *line;    // of its frame, if that has one
-    source_line *nearest; // of it or its nearest caller
-} node;
-
-static node *weigh_stacks(const profile *p, const measure *m) {
-    node *nodes = allocate(p->stacks.count, sizeof *nodes);
-    for (size_t i = 0; i < p->samples.count; i++)
-        nodes[p->samples.items[i].stack].self += measure_sample(m, &p->samples.items[i]);
-    for (uint32_t s = (uint32_t)p->stacks.count - 1; s > 0; s--) {
-        node *parent = &nodes[p->stacks.items[s].parent];
-        nodes[s].total += nodes[s].self;
-        parent->total += nodes[s].total;
-        nodes[s].next_sibling = parent->first_child;
-        parent->first_child = s;
-    }
-    return nodes;
-}
-
-static void add_sampled_lines(line_table *t, const profile *p, const node *nodes) {
-    bool *seen = allocate(p->frames.count, sizeof *seen);
-    for (size_t s = 1; s < p->stacks.count; s++) {
-        uint32_t id = p->stacks.items[s].frame;
-        const profile_frame *frame = &p->frames.items[id];
-        if (nodes[s].total == 0 || !frame->file || !frame->line || seen[id])
-            continue;
-        seen[id] = true;
-        vector_add(&t->lines, line_of_frame(frame));
-    }
-    free(seen);
-}
-
-static void add_own_times(line_table *t, const profile *p, node *nodes) {
-    for (size_t s = 1; s < p->stacks.count; s++) {
-        source_line key = line_of_frame(&p->frames.items[p->stacks.items[s].frame]);
-        node *n = &nodes[s];
-        if (n->total > 0 && key.file)
-            n->line = bsearch(&key, t->lines.items, t->lines.count, sizeof key, lines_compare);
-        n->nearest = n->line ? n->line : nodes[p->stacks.items[s].parent].nearest;
-        if (n->nearest)
-            n->nearest->time_ns += n->self;
-    }
-}
-
-// Walks the tree depth first, and credits a line only where no caller is on the same line.
-static void add_total_times(line_table *t, const profile *p, const node *nodes) {
-    uint32_t *open = allocate(t->lines.count, sizeof *open);
-    for (uint32_t s = nodes[0].first_child; s != 0;) {
-        if (nodes[s].line && open[nodes[s].line - t->lines.items]++ == 0)
-            nodes[s].line->total_ns += nodes[s].total;
-        uint32_t next = nodes[s].first_child;
-        for (; next == 0 && s != 0; s = p->stacks.items[s].parent) {
-            if (nodes[s].line)
-                open[nodes[s].line - t->lines.items]--;
-            next = nodes[s].next_sibling;
-        }
-        s = next;
-    }
-    free(open);
-}
-
 line_table lines_load(const profile *p, const measure *m) {
     line_table t = {0};
     load_statements(&t, p);
@@ -200,15 +133,9 @@ line_table lines_load(const profile *p, const measure *m) {
         vector_add(&t.lines, (source_line){s->file, s->line, s->method, .statements = 1,
                                            .statements_run = s->hits > 0, .hits = s->hits});
     }
-    node *nodes = m ? weigh_stacks(p, m) : NULL;
-    if (nodes)
-        add_sampled_lines(&t, p, nodes);
-    merge_lines(&t);
-    if (nodes && t.lines.count > 0) {
-        add_own_times(&t, p, nodes);
-        add_total_times(&t, p, nodes);
-    }
-    free(nodes);
+    lines_merge(&t);
+    if (m)
+        line_times_add(&t, p, m);
     return t;
 }
 

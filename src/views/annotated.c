@@ -19,12 +19,12 @@ typedef struct {
 
 typedef struct {
     FILE *out;
-    const profile *profile;
-    uint64_t total_ns;
-    uint64_t context;
+    const annotation *annotation;
     int hits_width; // 0 when there are no hits
+    bool starred;
     source_text source;
-    uint64_t next_line; // the first that has been neither printed nor passed over
+    const source_line *next, *end; // of the file in hand: those neither printed nor passed over
+    uint64_t last_printed;
 } page;
 
 // Where a lambda shares a line with its caller, the caller's total holds the lambda's.
@@ -57,37 +57,49 @@ static void print_escaped(FILE *out, const char *text) {
     buffer_free(&safe);
 }
 
-static void print_line(page *g, uint64_t number, const source_line *l, const char *text) {
+static void print_margin(page *g, uint64_t number, const source_line *l) {
+    bool partly_run = l->statements_run > 0 && l->statements_run < l->statements;
+    g->starred |= partly_run;
     if (g->hits_width)
         fprintf(g->out, "%*s%c", g->hits_width, l->statements ? text_count(l->hits).text : "",
-                l->statements_run > 0 && l->statements_run < l->statements ? '*' : ' ');
-    fprintf(g->out, " %9s %6s %9s %6" PRIu64 "%s", l->time_ns ? text_time(l->time_ns).text : "",
-            l->time_ns ? text_share(l->time_ns, g->total_ns).text : "",
-            l->total_ns ? text_time(l->total_ns).text : "", number, *text ? "  " : "");
+                partly_run ? '*' : ' ');
+    fprintf(g->out, " %9s %6s %9s %6" PRIu64, l->time_ns ? text_time(l->time_ns).text : "",
+            l->time_ns ? text_share(l->time_ns, g->annotation->total_ns).text : "",
+            l->total_ns ? text_time(l->total_ns).text : "", number);
+}
+
+// A line that has no text has figures, and shows its method instead.
+static void print_line(page *g, uint64_t number) {
+    while (g->next < g->end && g->next->line < number)
+        g->next++;
+    const source_line *first = g->next;
+    while (g->next < g->end && g->next->line == number)
+        g->next++;
+    if (g->last_printed && number > g->last_printed + 1 && !g->source.problem)
+        fprintf(g->out, "%*s\n", g->hits_width + (g->hits_width > 0) + 34, "...");
+    source_line sum = sum_of(first, g->next);
+    print_margin(g, number, &sum);
+    const char *text = number <= g->source.lines.count
+                           ? g->source.lines.items[number - 1]
+                           : profile_method_name(g->annotation->profile, first->method);
+    fputs(*text ? "  " : "", g->out);
     print_escaped(g->out, text);
     fputc('\n', g->out);
-    g->next_line = number + 1;
+    g->last_printed = number;
 }
 
-static void print_plain_lines(page *g, uint64_t end) {
-    while (g->next_line < end && g->next_line <= g->source.lines.count)
-        print_line(g, g->next_line, &(source_line){0}, g->source.lines.items[g->next_line - 1]);
-}
-
-// Prints what follows the last line with figures and what leads to the next, at `line`.
-static void print_between(page *g, uint64_t line) {
-    uint64_t after = g->next_line > 1 ? g->next_line + g->context : 1;
-    if (line > after + g->context + 1) {
-        print_plain_lines(g, after);
-        if (g->next_line > 1 && !g->source.problem)
-            fprintf(g->out, "%*s\n", g->hits_width + (g->hits_width > 0) + 34, "...");
-        g->next_line = line - g->context;
-    }
-    print_plain_lines(g, line);
+static void print_around(page *g, uint64_t line) {
+    uint64_t context = g->annotation->whole_files ? UINT32_MAX : CONTEXT_LINES;
+    // A gap of one line is filled, since marking it would take a line too.
+    uint64_t number = line > g->last_printed + context + 2 ? line - context : g->last_printed + 1;
+    for (; number <= line + context && number <= g->source.lines.count; number++)
+        print_line(g, number);
+    if (line > g->last_printed)
+        print_line(g, line);
 }
 
 static void print_file_heading(page *g, const file_lines *file) {
-    const char *path = g->profile->files.items[file->first->file];
+    const char *path = g->annotation->profile->files.items[file->first->file];
     print_escaped(g->out, g->source.found_at ? g->source.found_at : path);
     fprintf(g->out, ": %s", text_time(file->sum.time_ns).text);
     if (file->sum.statements)
@@ -101,21 +113,19 @@ static void print_file_heading(page *g, const file_lines *file) {
     fprintf(g->out, " %9s %6s %9s %6s\n", "Time", "", "Total", "Line");
 }
 
+static bool is_chosen(const annotation *a, const source_line *l) {
+    return a->chosen[l - a->table->lines.items];
+}
+
 static void print_file(page *g, const source_index *sources, const file_lines *file) {
     g->source = source_load(sources, file->first->file);
-    g->next_line = 1;
+    g->next = file->first;
+    g->end = file->end;
+    g->last_printed = 0;
     print_file_heading(g, file);
-    for (const source_line *l = file->first, *next = l; l < file->end; l = next) {
-        while (next < file->end && next->line == l->line)
-            next++;
-        source_line sum = sum_of(l, next);
-        print_between(g, l->line);
-        bool has_text = l->line <= g->source.lines.count;
-        print_line(g, l->line, &sum,
-                   has_text ? g->source.lines.items[l->line - 1]
-                            : profile_method_name(g->profile, l->method));
-    }
-    print_plain_lines(g, g->next_line + g->context);
+    for (const source_line *l = file->first; l < file->end; l++)
+        if (is_chosen(g->annotation, l))
+            print_around(g, l->line);
     source_free(&g->source);
 }
 
@@ -129,26 +139,33 @@ static int compare_files(const void *left, const void *right) {
     return (a->first > b->first) - (a->first < b->first);
 }
 
-void annotated_print(FILE *out, const profile *p, const source_line *lines, size_t count,
-                     uint64_t total_ns, bool whole_files) {
-    file_lines *files = allocate(p->files.count, sizeof *files);
+void annotated_print(FILE *out, const annotation *a) {
+    if (a->table->lines.count == 0)
+        return;
+    const source_line *first = a->table->lines.items;
+    const source_line *end = first + a->table->lines.count;
+    file_lines *files = allocate(a->profile->files.count, sizeof *files);
     size_t file_count = 0;
-    for (const source_line *l = lines, *next = l; l < lines + count; l = next) {
-        while (next < lines + count && next->file == l->file)
-            next++;
-        files[file_count++] = (file_lines){l, next, sum_of(l, next)};
+    for (const source_line *l = first, *next = l; l < end; l = next) {
+        bool chosen = false;
+        for (; next < end && next->file == l->file; next++)
+            chosen |= is_chosen(a, next);
+        if (chosen)
+            files[file_count++] = (file_lines){l, next, sum_of(l, next)};
     }
     qsort(files, file_count, sizeof *files, compare_files);
 
-    page g = {out, p, total_ns, .context = whole_files ? UINT32_MAX : CONTEXT_LINES};
-    source_line all = sum_of(lines, lines + count);
+    page g = {.out = out, .annotation = a};
+    source_line all = sum_of(first, end);
     if (all.statements)
         g.hits_width = (int)strlen(text_count(all.hits > 999 ? all.hits : 1000).text);
-    source_index *sources = source_index_open(p);
+    source_index *sources = source_index_open(a->profile);
     for (size_t i = 0; i < file_count; i++) {
         fputs(i > 0 ? "\n" : "", out);
         print_file(&g, sources, &files[i]);
     }
+    if (g.starred)
+        fputs("\n* Some statement on the line never ran.\n", out);
     source_index_close(sources);
     free(files);
 }

@@ -5,7 +5,13 @@
 
 #include <stdio.h>
 
-// Prints the files of `lines`, which are by file and line, the costliest file first. Each line has
-// a few others around it, or with `whole_files` all. Shares are of `total_ns`.
-void annotated_print(FILE *out, const profile *p, const source_line *lines, size_t count,
-                     uint64_t total_ns, bool whole_files);
+typedef struct {
+    const profile *profile;
+    const line_table *table; // in the order of lines_load
+    const bool *chosen;      // for each of its lines: whether to show it, with a few around it
+    uint64_t total_ns;       // what shares are of
+    bool whole_files;
+} annotation;
+
+// Prints the files that have a chosen line, the costliest first.
+void annotated_print(FILE *out, const annotation *a);

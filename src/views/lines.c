@@ -1,4 +1,5 @@
 // Hits and time by line: rows for scripts, annotated source for people.
+#include "profile/allocate.h"
 #include "profile/text.h"
 #include "views/annotated.h"
 #include "views/view.h"
@@ -71,27 +72,31 @@ static bool fill(table *t, const view_request *request, failure *why) {
     return true;
 }
 
+// Puts the lines back in the order of their files, and says which were the first `limit`.
+static bool *choose_costliest(line_table *lines, size_t limit) {
+    source_line *all = lines->lines.items;
+    size_t count = lines->lines.count;
+    bool *chosen = allocate(count, sizeof *chosen);
+    if (count == 0)
+        return chosen;
+    source_line first_left_out = all[limit < count ? limit : 0];
+    qsort(all, count, sizeof *all, lines_compare);
+    for (size_t i = 0; i < count; i++)
+        chosen[i] = limit >= count || by_cost(&all[i], &first_left_out) < 0;
+    return chosen;
+}
+
 static bool print(FILE *out, const view_request *request, failure *why) {
     line_table lines;
     if (!load(&lines, request, why))
         return false;
-    source_line *all = lines.lines.items;
-    size_t count = lines.lines.count < request->limit ? lines.lines.count : request->limit;
-    bool partly_run = false;
-    for (size_t i = 0; i < count; i++)
-        partly_run |= all[i].statements_run > 0 && all[i].statements_run < all[i].statements;
-    if (count > 0) {
-        qsort(all, count, sizeof *all, lines_compare);
-        annotated_print(out, request->profile, all, count,
-                        measure_total(request->profile, request->measure), request->full);
-    }
-    if (partly_run)
-        fputs("\n* Some statement on the line never ran.\n", out);
-    if (count < lines.lines.count)
-        fprintf(out,
-                "\nThese are the costliest lines; %s more are shown without their figures, or not "
-                "at all.\n",
-                text_count(lines.lines.count - count).text);
+    bool *chosen = choose_costliest(&lines, request->limit);
+    uint64_t total = measure_total(request->profile, request->measure);
+    annotated_print(out, &(annotation){request->profile, &lines, chosen, total, request->full});
+    if (request->limit < lines.lines.count)
+        fprintf(out, "\nShown around the %s costliest of %s lines.\n",
+                text_count(request->limit).text, text_count(lines.lines.count).text);
+    free(chosen);
     lines_free(&lines);
     return true;
 }

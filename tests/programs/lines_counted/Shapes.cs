@@ -100,7 +100,7 @@ public static class Shapes
     {
         if (Hit(n % 3 == 0))
             throw Hit(new ArgumentException());
-        Hit(n / (n % 5));
+        _ = n / Hit(n % 5);
     }
 
     [SkipLocalsInit]
@@ -146,12 +146,13 @@ public static class Shapes
 
     static async Task<int> Awaits(int n)
     {
-        await Hit(Task.Run(() => Thread.Yield()));
+        await Hit(Task.Run(Thread.Yield));
         try
         {
             await foreach (int item in Stream(n % 4))
                 Hit(item);
-            await Hit(Task.Run(() => Fail(n)));
+            await Hit(Task.Run(() =>
+                Fail(n)));
             return Hit(n);
         }
         catch (Exception)
