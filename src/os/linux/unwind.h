@@ -13,6 +13,7 @@ typedef enum {
     RULE_FROM_SP, // base = sp + offset
     RULE_FROM_FP, // base = fp + offset
     RULE_SIGNAL,  // the stack holds the registers that a signal interrupted
+    RULE_FAULT,   // as from sp, but the caller was interrupted, and its pc is above its saved fp
     RULE_ROOT,
 } rule_kind;
 

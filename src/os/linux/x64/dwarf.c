@@ -150,6 +150,7 @@ typedef struct {
     uint64_t base_register;
     uint64_t base_offset;
     uint64_t fp_offset; // from the base, negative; 0 while rbp is not saved
+    uint64_t return_offset;
     bool is_root;
 } row;
 
@@ -165,6 +166,8 @@ typedef struct {
 static void set_saved(machine *m, uint64_t number, uint64_t units) {
     if (number == REGISTER_RBP)
         m->now.fp_offset = units * m->function->data_unit;
+    else if (number == REGISTER_RETURN)
+        m->now.return_offset = units * m->function->data_unit;
 }
 
 static void skip_block(cursor *c) {
@@ -282,6 +285,9 @@ unwind_rule dwarf_rule(const os_image *image, uintptr_t address, bool is_interru
     uint64_t saved_fp = (0 - m.now.fp_offset) / 8;
     unwind_rule rule = {m.now.base_register == REGISTER_RSP ? RULE_FROM_SP : RULE_FROM_FP,
                         m.now.base_offset / 8 & 0x1FFFFF, saved_fp & 0xFF};
+    // The runtime handles a null dereference on a frame that it makes up below the red zone.
+    if (rule.kind == RULE_FROM_SP && saved_fp > 2 && m.now.return_offset == m.now.fp_offset + 8)
+        rule.kind = RULE_FAULT;
     bool fits = (m.now.base_register == REGISTER_RSP || m.now.base_register == REGISTER_RBP) &&
                 rule.offset * UINT64_C(8) == m.now.base_offset && rule.saved_fp == saved_fp;
     return fits ? rule : FRAME_POINTER_RULE;

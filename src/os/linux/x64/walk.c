@@ -89,8 +89,9 @@ static bool step_out_of_signal(os_registers *r) {
 static bool step(os_registers *r, unwind_rule rule) {
     if (rule.kind == RULE_SIGNAL)
         return step_out_of_signal(r);
-    uintptr_t base = (rule.kind == RULE_FROM_SP ? r->sp : r->fp) + (uintptr_t)rule.offset * WORD;
-    if (base == r->sp || !is_on_stack(r, base) || !peek_word(base - WORD, &r->pc) ||
+    uintptr_t base = (rule.kind == RULE_FROM_FP ? r->fp : r->sp) + (uintptr_t)rule.offset * WORD;
+    uintptr_t pc_at = base - (uintptr_t)(rule.kind == RULE_FAULT ? rule.saved_fp - 1 : 1) * WORD;
+    if (base == r->sp || !is_on_stack(r, base) || !peek_word(pc_at, &r->pc) ||
         (rule.saved_fp && !peek_word(base - (uintptr_t)rule.saved_fp * WORD, &r->fp)))
         return false;
     r->sp = base;
@@ -128,7 +129,7 @@ static void walk(os_registers r, bool is_interrupted, os_stack *stack) {
         }
         if (!step(&r, rule))
             break;
-        is_interrupted = rule.kind == RULE_SIGNAL;
+        is_interrupted = rule.kind == RULE_SIGNAL || rule.kind == RULE_FAULT;
     }
     stack->is_broken = true;
 }
