@@ -48,7 +48,7 @@ static void decode_object(const uint8_t *at, const clr_heap_visitor *visitor, vo
     clr_heap_object found = {.object = take(&at, WORD)};
     found.size = (take(&at, 8) + WORD - 1) / WORD * WORD;
     found.type = take(&at, 8);
-    found.has_references = take(&at, 8) != 0;
+    found.references = take(&at, 8);
     visitor->object(self, &found);
 }
 

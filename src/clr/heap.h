@@ -36,8 +36,8 @@ typedef struct {
 typedef struct {
     clr_object object;
     clr_class type;
-    uint64_t size; // with the padding after it
-    bool has_references;
+    uint64_t size;       // with the padding after it
+    uint64_t references; // how many, without the null ones
 } clr_heap_object;
 
 typedef struct {

@@ -3,7 +3,7 @@
 // The walk arrives on the collecting thread while the program is paused. It streams to the file,
 // so the agent's memory does not grow with the heap.
 #include "agent/engine.h"
-#include "agent/modes/snapshot_classes.h"
+#include "agent/modes/snapshot_objects.h"
 #include "agent/modes/snapshot_roots.h"
 #include "clr/events.h"
 #include "os/thread.h"
@@ -14,8 +14,6 @@
 
 enum {
     OLDEST_GENERATION = 1 << 2,
-    BATCH_SIZE = 256 << 10,
-    LARGEST_BACKLOG = 4 << 20,
 };
 
 typedef enum {
@@ -38,14 +36,7 @@ typedef struct {
 
     // The walk's own.
     uint64_t began;
-    map class_numbers;
-    VECTOR(snapshot_class) classes;
-    buffer batch; // entries for the next record of objects
-    uint64_t objects;
-    uint64_t bytes;
-    snapshot_class current_class;
-    clr_heap_object current;
-    uintptr_t previous_reference;
+    snapshot_objects *objects;
 } snapshot;
 
 // Two subscriptions to the walk would each bring the other's events.
@@ -60,85 +51,15 @@ static bool is_walking(const snapshot *snap) {
     return atomic_load_explicit(&snap->phase, memory_order_relaxed) == WALKING;
 }
 
-// The writer thread compresses beside the walk; the walk waits only when that falls behind.
 static void unlock_and_write(snapshot *snap) {
-    size_t backlog = session_records(snap->session)->size;
-    session_unlock(snap->session);
-    if (backlog >= LARGEST_BACKLOG && !session_flush(snap->session))
+    if (!snapshot_unlock_and_write(snap->session))
         give_up(snap, NULL);
-    else if (backlog >= BATCH_SIZE)
-        session_wake(snap->session);
-}
-
-static void write_batch(snapshot *snap) {
-    if (snap->batch.failed)
-        give_up(snap, "the process ran out of memory");
-    session_lock(snap->session);
-    buffer *records = session_records(snap->session);
-    size_t record = record_begin(records, RECORD_HEAP_OBJECTS);
-    buffer_add(records, buffer_text(&snap->batch), snap->batch.size);
-    record_end(records, record);
-    unlock_and_write(snap);
-    buffer_truncate(&snap->batch, 0);
-}
-
-static uint64_t slot_of(const snapshot *snap, uintptr_t location) {
-    const snapshot_class *type = &snap->current_class;
-    uint64_t offset = location - snap->current.object;
-    if (offset >= snap->current.size)
-        return HEAP_SLOT_LOADER;
-    if (type->data_offset)
-        offset = type->element_size ? (offset - type->data_offset) % type->element_size : 0;
-    uint64_t slot = offset / sizeof(uintptr_t);
-    return slot < HEAP_SLOT_UNKNOWN ? slot : HEAP_SLOT_UNKNOWN;
-}
-
-static int32_t on_reference(clr_object object, clr_object *location, void *self) {
-    (void)object;
-    snapshot *snap = self;
-    record_add_number(&snap->batch, slot_of(snap, (uintptr_t)location) * 2 + 1);
-    record_add_signed(&snap->batch, (int64_t)(*location - snap->previous_reference));
-    snap->previous_reference = *location;
-    if (snap->batch.size >= BATCH_SIZE)
-        write_batch(snap);
-    return is_walking(snap);
-}
-
-static bool find_class(snapshot *snap, const clr_heap_object *found) {
-    uint64_t number = map_get(&snap->class_numbers, found->type);
-    if (number) {
-        snap->current_class = snap->classes.items[number - 1];
-        return true;
-    }
-    snap->current_class = (snapshot_class){.number = (uint32_t)snap->classes.count + 1};
-    session_lock(snap->session);
-    snapshot_class_define(snap->session, found->type, found->object, &snap->current_class);
-    session_unlock(snap->session);
-    return vector_push(&snap->classes, snap->current_class) &&
-           map_put(&snap->class_numbers, found->type, snap->classes.count);
 }
 
 static void on_object(void *self, const clr_heap_object *found) {
     snapshot *snap = self;
-    if (!is_walking(snap))
-        return;
-    if ((found->type != snap->current.type || !snap->objects) && !find_class(snap, found)) {
-        give_up(snap, "the process ran out of memory");
-        return;
-    }
-    uintptr_t expected = snap->current.object + snap->current.size;
-    record_add_number(&snap->batch, (uint64_t)snap->current_class.number * 2);
-    record_add_signed(&snap->batch, (int64_t)(found->object - expected));
-    record_add_number(&snap->batch, found->size);
-    snap->current = *found;
-    snap->previous_reference = found->object;
-    snap->objects++;
-    snap->bytes += found->size;
-    if (found->has_references &&
-        !clr_each_reference(snap->runtime, found->object, on_reference, snap))
-        give_up(snap, "the runtime would not list an object's references");
-    if (snap->batch.size >= BATCH_SIZE)
-        write_batch(snap);
+    if (is_walking(snap) && !snapshot_objects_add(snap->objects, found))
+        snap->phase = OVER;
 }
 
 static void on_root(void *self, const clr_root *root) {
@@ -162,6 +83,9 @@ static void on_dependent(void *self, clr_object key, clr_object value) {
 static void on_event(void *self, const clr_event *event) {
     static const clr_heap_visitor visitor = {on_object, on_root, on_dependent};
     snapshot *snap = self;
+    // When its command has gone, the sooner the walk is over the better.
+    if (is_walking(snap) && !session_is_recording(snap->session))
+        snap->phase = OVER;
     if (is_walking(snap) && !clr_heap_decode(event, &visitor, snap))
         give_up(snap, "this runtime describes its heap in a form that clrlens does not know");
 }
@@ -180,17 +104,15 @@ static void on_collected(void *self) {
     snapshot *snap = self;
     if (!is_walking(snap))
         return;
-    if (snap->objects == 0) { // one that the program induced just before ours
+    if (snapshot_objects_count(snap->objects) ==
+        0) { // one that the program induced just before ours
         snap->phase = ARMED;
         return;
     }
-    write_batch(snap);
     session_lock(snap->session);
     snapshot_statics_write(snap->session, &snap->statics, &snap->living_threads);
-    if (is_walking(snap))
-        record_numbers(session_records(snap->session), RECORD_HEAP_END, snap->objects, snap->bytes,
-                       session_now(snap->session) - snap->began);
     session_unlock(snap->session);
+    snapshot_objects_finish(snap->objects, snap->began);
     snap->phase = OVER;
 }
 
@@ -240,9 +162,7 @@ static void release(void *self) {
     vector_free(&snap->statics);
     map_free(&snap->living_threads);
     map_free(&snap->ended_threads);
-    map_free(&snap->class_numbers);
-    vector_free(&snap->classes);
-    buffer_free(&snap->batch);
+    snapshot_objects_free(snap->objects);
     free(snap);
     atomic_flag_clear(&in_progress);
 }
@@ -263,7 +183,8 @@ static void *start(session *s, failure *why) {
         return NULL;
     }
     snapshot *snap = calloc(1, sizeof *snap);
-    if (!snap) {
+    if (!snap || !(snap->objects = snapshot_objects_new(s))) {
+        free(snap);
         failure_set(why, "it is out of memory");
         atomic_flag_clear(&in_progress);
         return NULL;

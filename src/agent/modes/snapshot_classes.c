@@ -124,7 +124,8 @@ static int by_slot(const void *left, const void *right) {
 void snapshot_class_define(session *s, clr_class type, clr_object object, snapshot_class *defined) {
     field_list list = {.session = s};
     clr_class_info info;
-    if (clr_describe_class(session_runtime(s), type, &info) && info.rank)
+    defined->is_array = clr_describe_class(session_runtime(s), type, &info) && info.rank;
+    if (defined->is_array)
         add_element(&list, &info, object, defined);
     else
         add_inherited_too(&list, type);

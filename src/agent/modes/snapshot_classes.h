@@ -7,6 +7,7 @@ typedef struct {
     uint32_t number;       // in the snapshot, from 1
     uint32_t data_offset;  // of an array's elements; else 0
     uint32_t element_size; // of an array of structs; else 0
+    bool is_array;
 } snapshot_class;
 
 // Writes the record of the class that `object` is the first of, and fills in all but the number.
