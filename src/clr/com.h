@@ -1,7 +1,7 @@
 // Calling the runtime's COM interfaces from C. For src/clr/ alone.
 #pragma once
 
-#include "clr/runtime.h"
+#include "clr/metadata.h"
 
 typedef int32_t hresult;
 
@@ -60,6 +60,14 @@ static inline void com_release(void *object) {
     if (object)
         COM_CALL(object, COM_RELEASE);
 }
+
+// The module's IMetaDataImport2, or NULL. The first call for a module costs the program time and
+// memory.
+void *clr_metadata_importer(clr_metadata *metadata);
+
+#define IMPORT_CALL(metadata, ...)                                                                 \
+    (clr_metadata_importer(metadata) ? COM_CALL(clr_metadata_importer(metadata), __VA_ARGS__)      \
+                                     : COM_FAILED)
 
 // Finds the newest ICorProfilerInfo behind `unknown`. False if that is older than the third.
 bool clr_connect(clr *runtime, void *unknown);

@@ -121,8 +121,8 @@ bool clr_metadata_field(clr_metadata *metadata, clr_token field, buffer *name, c
                         clr_blob *signature) {
     uint16_t units[MAX_NAME] = {0};
     uint32_t length = 0;
-    if (COM_CALL(metadata, IMPORT_GET_FIELD_PROPS, field, owner, &units[0], (uint32_t)MAX_NAME,
-                 &length, NULL, &signature->bytes, &signature->size, NULL, NULL, NULL) < 0)
+    if (IMPORT_CALL(metadata, IMPORT_GET_FIELD_PROPS, field, owner, &units[0], (uint32_t)MAX_NAME,
+                    &length, NULL, &signature->bytes, &signature->size, NULL, NULL, NULL) < 0)
         return false;
     buffer_add_utf16(name, units, MAX_NAME);
     return !name->failed;

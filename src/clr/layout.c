@@ -42,15 +42,15 @@ clr_token clr_metadata_find_field(clr_metadata *metadata, clr_token type, const 
     for (size_t i = 0; name[i] && i + 1 < COUNT_OF(wide); i++)
         wide[i] = (uint8_t)name[i];
     clr_token field = 0;
-    hresult result = COM_CALL(metadata, METADATA_FIND_FIELD, type, &wide[0], NULL, 0U, &field);
+    hresult result = IMPORT_CALL(metadata, METADATA_FIND_FIELD, type, &wide[0], NULL, 0U, &field);
     return result == COM_OK ? field : 0;
 }
 
 bool clr_metadata_is_struct(clr_metadata *metadata, clr_token type) {
     clr_token base = 0, enclosing = 0;
     uint32_t length = 0, attributes = 0;
-    if (COM_CALL(metadata, METADATA_GET_TYPE_DEF_PROPS, type, NULL, 0U, &length, &attributes,
-                 &base) < 0)
+    if (IMPORT_CALL(metadata, METADATA_GET_TYPE_DEF_PROPS, type, NULL, 0U, &length, &attributes,
+                    &base) < 0)
         return false;
     clr_token kind = base & CLR_TOKEN_KIND;
     if (base == kind || (kind != CLR_TOKEN_TYPE_REF && kind != CLR_TOKEN_TYPE_DEF))

@@ -3,7 +3,7 @@
 
 #include "clr/runtime.h"
 
-typedef struct clr_metadata clr_metadata; // an IMetaDataImport2
+typedef struct clr_metadata clr_metadata;
 
 enum {
     CLR_TOKEN_KIND = 0x7F000000,
@@ -25,8 +25,7 @@ typedef struct {
     clr_blob signature;
 } clr_method_info;
 
-// NULL for a module that has none. The first call for a module makes the runtime convert its
-// metadata to a form that it locks on every later use, so ask only for modules that matter.
+// NULL for a module that has none.
 clr_metadata *clr_metadata_open(clr *runtime, clr_module module);
 
 // Accepts NULL.

@@ -62,7 +62,8 @@ bool clr_clause_stack_pointer(clr *runtime, uintptr_t *stack_pointer) {
 static bool read_method_flags(clr *runtime, clr_module module, clr_token method, uint32_t *flags) {
     clr_metadata *metadata = clr_metadata_open(runtime, module);
     uint32_t address = 0;
-    bool read = metadata && COM_CALL(metadata, IMPORT_GET_RVA, method, &address, flags) == COM_OK;
+    bool read =
+        metadata && IMPORT_CALL(metadata, IMPORT_GET_RVA, method, &address, flags) == COM_OK;
     clr_metadata_close(metadata);
     return read;
 }

@@ -1,0 +1,38 @@
+// Types, methods and their attributes, read from an assembly's tables. Names point into them.
+//
+// The tables must be in their usual, sorted form, which il_definitions_are_plain checks.
+#pragma once
+
+#include "il/tables.h"
+
+bool il_definitions_are_plain(const il_tables *tables);
+
+// Whether the tables have the token's row.
+bool il_defines(const il_tables *tables, uint32_t token);
+
+typedef struct {
+    const char *space; // "" for none
+    const char *name;
+    uint32_t enclosing; // a token, or 0
+} il_type;
+
+// For a TypeDef or a TypeRef.
+il_type il_type_of(const il_tables *tables, uint32_t token);
+
+typedef struct {
+    const char *name;
+    uint32_t owner;
+    uint32_t attributes;
+    il_bytes signature;
+} il_method_definition;
+
+il_method_definition il_method_definition_of(const il_tables *tables, uint32_t token);
+
+// A type's methods have consecutive tokens. Returns their number.
+uint32_t il_methods_of(const il_tables *tables, uint32_t type, uint32_t *first);
+
+// Of a type or a method. NULL past the last.
+const char *il_generic_parameter(const il_tables *tables, uint32_t owner, uint32_t index);
+
+// The arguments of a method's attribute that has this full type name; no bytes if it has none.
+il_bytes il_method_attribute(const il_tables *tables, uint32_t method, const char *type);
