@@ -11,6 +11,10 @@ enum {
     IS_THREADING = 8,
     RUNS_POOL = 16,
     PASSES_EXCEPTION = 32,
+    IS_MANAGED = 64,
+    IS_RUNTIME = 128,
+    SLEEPS = 256,
+    BLOCKS = ENTERS_LOCK | WAITS_ON_TASK | WAITS_ON_HANDLE | SLEEPS,
 };
 
 // By the start of a framework method's name. Several names for one thing allow for inlining, and
@@ -31,6 +35,11 @@ static const struct {
     {"System.Threading.ManualResetEventSlim.Wait", WAITS_ON_HANDLE},
     {"System.Threading.SemaphoreSlim.Wait", WAITS_ON_HANDLE},
     {"System.Threading.WaitHandle.Wait", WAITS_ON_HANDLE},
+    {"System.Threading.Thread.Sleep", SLEEPS},
+    {"System.Threading.Thread.UninterruptibleSleep", SLEEPS},
+    {"System.Threading.Thread.Join", SLEEPS},
+    {"System.Threading.LowLevel", SLEEPS},
+    {"System.GC.WaitFor", SLEEPS},
     {"System.Threading.ThreadPoolWorkQueue.Dispatch", RUNS_POOL},
     {"System.Threading.PortableThreadPool.WorkerThread.", RUNS_POOL},
     {"System.Threading.", IS_THREADING},
@@ -45,13 +54,16 @@ static const struct {
 };
 
 static unsigned traits_of(const profile *p, uint32_t method) {
-    unsigned traits = 0;
-    if (p->methods.items[method].kind != METHOD_MANAGED)
+    unsigned traits = IS_MANAGED;
+    const profile_method *m = &p->methods.items[method];
+    if (m->kind == METHOD_GC || (m->kind != METHOD_MANAGED && strcmp(m->name, "[runtime]") == 0))
+        return IS_THREADING | PASSES_EXCEPTION | IS_RUNTIME;
+    if (m->kind != METHOD_MANAGED)
         return IS_THREADING | PASSES_EXCEPTION;
     if (profile_method_is_own(p, method))
-        return 0;
+        return traits;
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strncmp(profile_method_name(p, method), known[i].prefix, strlen(known[i].prefix)) == 0)
+        if (strncmp(m->name, known[i].prefix, strlen(known[i].prefix)) == 0)
             traits |= known[i].traits;
     return traits;
 }
@@ -84,6 +96,10 @@ stack_role *stack_roles(const profile *p) {
             role.thrower = id;
         role.blocked_on = blocked_on(role.blocked_on, traits[method]);
         role.on_pool |= (traits[method] & RUNS_POOL) != 0;
+        if (traits[method] & IS_MANAGED)
+            role.is_working = !(traits[method] & BLOCKS);
+        role.may_be_held = role.is_working && !(traits[method] & IS_MANAGED) &&
+                           (role.may_be_held || traits[method] & IS_RUNTIME);
         roles[id] = role;
     }
     free(traits);

@@ -9,6 +9,8 @@ typedef struct {
     uint32_t thrower; // the stack without the frames that throw and dispatch an exception
     wait_kind blocked_on;
     bool on_pool;
+    bool is_working;  // the innermost managed frame is not one that blocks of its own accord
+    bool may_be_held; // and it has called into the runtime, which is where a collection stops it
 } stack_role;
 
 // One for each stack id, for the caller to free.

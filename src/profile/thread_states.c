@@ -109,7 +109,7 @@ thread_spans thread_states(const profile *p) {
             vector_free(&pauses);
             pauses = pauses_of(&all, process);
         }
-        if (span.state == THREAD_WAITING && !roles[span.stack].blocked_on)
+        if (span.state == THREAD_WAITING && roles[span.stack].may_be_held)
             append_split(&spans, span, &pauses);
         else
             append(&spans, span);

@@ -2,6 +2,7 @@
 
 #include "clr/layout.h"
 #include "os/prologue.h"
+#include "os/stack.h"
 
 #include <string.h>
 
@@ -10,7 +11,8 @@
 
 enum {
     // ManualResetValueTaskSourceCore begins with a callback and its argument, which is the awaiter.
-    PROMISE_STATE = sizeof(uintptr_t),
+    PROMISE_STATE = 1,
+    FARTHEST_WORD = (1 << 14) - 2,
     MOST_MACHINE_METHODS = 64,
 };
 
@@ -18,7 +20,7 @@ typedef struct {
     const char *type; // NULL for any: a compiler gives its fields names that no program can
     const char *field;
     link_kind kind;
-    uint32_t within; // the offset inside a field that is a struct
+    uint32_t within; // the word inside a field that is a struct
 } link_rule;
 
 static const link_rule rules[] = {
@@ -60,9 +62,11 @@ static bool is_framework_class(const known_class *c, const char *wanted) {
     return same;
 }
 
+// In words; 0 if the class has no such field.
 static uint32_t field_offset(session *s, const known_class *c, const char *name) {
     clr_token field = clr_metadata_find_field(c->metadata, c->info.token, name);
-    return field ? clr_field_offset(session_runtime(s), c->id, field) : 0;
+    size_t word = field ? clr_field_offset(session_runtime(s), c->id, field) / sizeof(void *) : 0;
+    return word <= FARTHEST_WORD ? (uint32_t)word : 0;
 }
 
 static bool is_iterator(const known_class *machine) {
@@ -107,7 +111,7 @@ static void apply_box(session *s, const known_class *c, await_link *link) {
     if (!arguments->count || !describe(s, arguments->items[arguments->count - 1], &machine))
         return;
     if (is_iterator(&machine)) {
-        link->offset = (int32_t)field_offset(s, c, "StateMachine");
+        link->offset = field_offset(s, c, "StateMachine");
         link->kind = link->offset ? LINK_FIELD : LINK_END;
     } else {
         link->frame = frame_of_machine(s, &machine);
@@ -121,7 +125,7 @@ static void apply_rules(session *s, const known_class *c, await_link *link) {
         uint32_t offset = field_offset(s, c, rules[i].field);
         if (offset) {
             link->kind = rules[i].kind;
-            link->offset = (int32_t)(offset + rules[i].within);
+            link->offset = offset + rules[i].within;
         }
     }
     if (is_iterator(c))
@@ -154,9 +158,14 @@ await_link await_link_of_code(session *s, const clr_code *code, const catalog_me
     bool is_async = metadata && clr_metadata_method(metadata, method->token, &name, &info) &&
                     has_builder(metadata, info.owner);
     buffer_free(&name);
-    link.offset = is_async ? os_prologue_this_offset(code->start, code->size) : 0;
-    if (link.offset) {
+    os_frame_places places;
+    if (is_async && os_stack_is_replacement(code->start)) {
+        link.kind = LINK_REPLACEMENT;
+    } else if (is_async && os_prologue_places(code->start, code->size, &places) &&
+               places.self <= FARTHEST_WORD && places.replacement <= FARTHEST_WORD) {
         link.kind = clr_metadata_is_struct(metadata, info.owner) ? LINK_BOXED : LINK_MACHINE;
+        link.offset = places.self;
+        link.replacement = places.replacement;
         link.frame = frame_of(s, method);
     }
     return link;

@@ -5,20 +5,24 @@
 #include "agent/session.h"
 
 typedef enum {
-    LINK_END,     // of a class: nothing known waits behind it
-    LINK_FIELD,   // the next object is in the field at `offset`
-    LINK_TASK,    // the same, at an offset that all tasks share
-    LINK_LIST,    // the next object is the first in the array in that field
-    LINK_BOXED,   // of a method: `this`, at `offset` from the frame pointer, points into its task
-    LINK_MACHINE, // of a method: `this`, at `offset` from the frame pointer, is the next object
+    // Of a class.
+    LINK_END,   // nothing known waits behind it
+    LINK_FIELD, // the next object is in the field at `offset`
+    LINK_TASK,  // the same, at an offset that all tasks share
+    LINK_LIST,  // the next object is the first in the array in that field
+    // Of an async method's code, whose `this` is at `offset` below the frame pointer.
+    LINK_BOXED,       // `this` points into the method's task
+    LINK_MACHINE,     // `this` is the next object
+    LINK_REPLACEMENT, // `this` is in the frame of the body that it replaced
 } link_kind;
 
 // One word, to fit a range_table.
 typedef union {
     struct {
-        uint32_t frame; // of the async method that this stands for, or 0
-        int32_t offset : 24;
-        uint32_t kind : 7;
+        uint32_t frame;            // of the async method that this stands for, or 0
+        uint32_t offset : 14;      // in words
+        uint32_t replacement : 14; // as in os_frame_places
+        uint32_t kind : 3;
         uint32_t may_unload : 1;
     };
     uint64_t word;

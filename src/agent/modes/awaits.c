@@ -27,7 +27,7 @@ enum {
 
 typedef struct {
     session *session;
-    _Atomic int32_t task_offset; // 0 until the first task is learnt
+    _Atomic uint32_t task_offset; // 0 until the first task is learnt
     _Atomic bool is_full;
     range_table code;
     range_table classes;
@@ -117,17 +117,17 @@ static uintptr_t follow(awaits *a, const thread *t, uintptr_t object, uintptr_t 
     }
     if (link.kind == LINK_END)
         return 0;
-    size_t field = (size_t)link.offset;
-    uintptr_t next = field < sizeof head ? head[field / WORD] : read_word(object + field);
+    size_t field = link.offset;
+    uintptr_t next = field < OBJECT_HEAD ? head[field] : read_word(object + field * WORD);
     return link.kind == LINK_LIST ? first_element(next) : next;
 }
 
 // Keeps the frame's method and then the class of each object in its chain. Returns 0 when the
 // method has not been suspended yet, so that its caller is still on the stack.
-static size_t keep_chain(awaits *a, const thread *t, const os_frame *frame, await_link code,
+static size_t keep_chain(awaits *a, const thread *t, uintptr_t fp, await_link code,
                          uintptr_t *words) {
-    uintptr_t object = read_word(frame->fp + (uintptr_t)(intptr_t)code.offset);
-    if (!object || object - frame->fp < STACK_REACH)
+    uintptr_t object = read_word(fp - (uintptr_t)code.offset * WORD);
+    if (!object || object - fp < STACK_REACH)
         return 0;
     if (code.kind == LINK_BOXED)
         object = box_around(object);
@@ -142,10 +142,18 @@ static size_t keep_chain(awaits *a, const thread *t, const os_frame *frame, awai
 static size_t find(void *self, thread *t, const os_stack *stack, uintptr_t *words) {
     awaits *a = self;
     size_t count = 0;
+    bool is_replaced = false;
     for (uint32_t i = 0; i < stack->count && !count; i++) {
-        await_link code;
-        if (range_table_find(&a->code, stack->frames[i].address, &code.word))
-            count = keep_chain(a, t, &stack->frames[i], code, words);
+        await_link code = {0};
+        if (!range_table_find(&a->code, stack->frames[i].address, &code.word))
+            code.kind = LINK_END;
+        if (code.kind == LINK_BOXED || code.kind == LINK_MACHINE) {
+            uintptr_t fp = is_replaced
+                               ? stack->frames[i - 1].fp + (uintptr_t)code.replacement * WORD
+                               : stack->frames[i].fp;
+            count = keep_chain(a, t, fp, code, words);
+        }
+        is_replaced = code.kind == LINK_REPLACEMENT;
     }
     return count;
 }

@@ -8,7 +8,8 @@ while (Console.ReadLine() is string line)
     {
         "locks" => LockWaits.Run(),
         "throws" => Throws.Run(int.Parse(words[1])),
-        "awaiters" => Finish(Awaiters.Run()),
+        "awaiters" => Finish(Awaiters.Run(briefly: words.Length > 1)),
+        "pause" => Finish(Task.Delay(300)),
         "deadlock" => Troubles.Deadlock(),
         "collections" => Troubles.Collect(),
         "tiers" => Troubles.Compile(),

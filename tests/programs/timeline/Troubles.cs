@@ -28,8 +28,8 @@ static class Troubles
 
     sealed record Link(object Next);
 
-    // Collects a large live heap, over and over, beside a thread that only computes. Returns how
-    // long the runtime says it paused, in nanoseconds.
+    // Collects a large live heap, over and over, beside a thread that computes and one that sleeps.
+    // Returns how long the runtime says it paused, in nanoseconds.
     public static string Collect()
     {
         Link chain = null;
@@ -39,6 +39,8 @@ static class Troubles
         var started = new SemaphoreSlim(0);
         var bystander = new Thread(() => { started.Release(); while (!Volatile.Read(ref done)) { } }) { Name = "bystander" };
         bystander.Start();
+        new Thread(() => { started.Release(); Thread.Sleep(-1); }) { Name = "sleeper", IsBackground = true }.Start();
+        started.Wait();
         started.Wait();
         TimeSpan before = GC.GetTotalPauseDuration();
         while ((GC.GetTotalPauseDuration() - before).TotalMilliseconds < 600)
@@ -62,7 +64,14 @@ static class Troubles
         var dynamic = new System.Reflection.Emit.DynamicMethod("Emitted", null, null);
         dynamic.GetILGenerator().Emit(System.Reflection.Emit.OpCodes.Ret);
         dynamic.CreateDelegate<Action>()();
-        return $"{{\"count\":{JitInfo.GetCompiledMethodCount(true)},\"ns\":{JitInfo.GetCompilationTime(true).Ticks * 100}}}";
+        return Last();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static string Last()
+    {
+        long count = JitInfo.GetCompiledMethodCount(true), ticks = JitInfo.GetCompilationTime(true).Ticks;
+        return $"{{\"count\":{count},\"ns\":{ticks * 100}}}";
     }
 
     static int sink;
