@@ -43,6 +43,10 @@ bool queue_commit(queue *q, size_t size) {
     return (state & SIZE_MASK) > HIGH_WATER;
 }
 
+bool queue_is_reserved(const queue *q) {
+    return atomic_load_explicit(&q->state, memory_order_relaxed) & WRITING;
+}
+
 const void *queue_take(queue *q, size_t *size) {
     uint32_t state = atomic_load_explicit(&q->state, memory_order_acquire);
     bool has_swapped = false;

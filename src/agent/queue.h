@@ -24,5 +24,8 @@ void *queue_reserve(queue *q, size_t size);
 // Publishes the first `size` bytes, a multiple of 8. Returns whether the queue is filling up.
 bool queue_commit(queue *q, size_t size);
 
+// Whether a reservation is open. Signal-safe. Producer only.
+bool queue_is_reserved(const queue *q);
+
 // Returns all that was committed since the last call, valid until the next.
 const void *queue_take(queue *q, size_t *size);

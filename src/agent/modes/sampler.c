@@ -28,7 +28,8 @@ static bool on_tick(void *owner, const os_tick *tick) {
     if (samples_capture_interrupted(session_samples(s), sampled->thread, &tick->registers,
                                     tick->in_kernel, &what))
         return true;
-    session_lose(s, 1);
+    // A tick that interrupts the capture of an event is the agent's own time: no sample is lost.
+    session_lose(s, !queue_is_reserved(&sampled->thread->samples));
     return false;
 }
 

@@ -83,6 +83,12 @@ static void poll_thread(sampler_waits *waits, sampled_thread *t) {
     if (state == OS_TASK_BLOCKED) {
         os_stack walk = {.frames = waits->frames, .spill = waits->spill};
         os_stack_walk(&registers, &walk);
+        // Naming teaches the walk the methods that keep no frame pointer. A wait gets one sample,
+        // and its awaiters are found only in the frames that the walk itself has.
+        if (walk.spill_count && os_clock_activity(t->clock) == activity) {
+            samples_name_stack(session_samples(t->session), &walk);
+            os_stack_walk(&registers, &walk);
+        }
         // If it woke meanwhile, the walk may have read anything.
         t->is_blocked = os_clock_activity(t->clock) == activity;
         if (t->is_blocked) {
