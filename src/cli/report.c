@@ -16,7 +16,7 @@ typedef struct {
 static const command_option options[] = {
     {"--json", NULL, "Print JSON, with every row", option_flag, FIELD(json)},
     {"--limit", "N", "Print at most N rows", option_count, FIELD(limit)},
-    {"--full", NULL, "Print every row, light branch and runtime frame", option_flag, FIELD(full)},
+    {"--full", NULL, "Print every row, light branch and framework frame", option_flag, FIELD(full)},
     {0},
 };
 

@@ -8,6 +8,12 @@
 #include "profile/compilations.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+// About 2 GB of JSON.
+enum {
+    SLICE_LIMIT = 10 * 1000 * 1000
+};
 
 typedef struct {
     FILE *out;
@@ -75,29 +81,57 @@ static void change_stack(trace *t, track on, uint32_t stack, uint64_t time_ns) {
         shared++;
         t->wanted.count--;
     }
+    // speedscope pairs an end with a beginning of the same name and time, even one that follows it.
+    uint64_t begin_ns = time_ns;
     while (t->open.count > shared) {
-        begin_event(t, 'E', "stack", method_name(t, t->open.items[--t->open.count]), on, time_ns);
+        const char *name = method_name(t, t->open.items[--t->open.count]);
+        if (t->wanted.count &&
+            strcmp(name, method_name(t, t->wanted.items[t->wanted.count - 1])) == 0)
+            begin_ns = time_ns + 1;
+        begin_event(t, 'E', "stack", name, on, time_ns);
         fputc('}', t->out);
     }
     while (t->wanted.count) {
         uint32_t method = t->wanted.items[--t->wanted.count];
-        begin_event(t, 'B', "stack", method_name(t, method), on, time_ns);
+        begin_event(t, 'B', "stack", method_name(t, method), on, begin_ns);
         fputc('}', t->out);
         vector_add(&t->open, method);
     }
 }
 
-static void print_stacks(trace *t, const measure *m) {
-    sequence steps = sequence_build(t->p, m);
-    for (size_t i = 0; i < steps.count; i++) {
-        const sequence_step *step = &steps.items[i];
+static bool continues(const sequence *steps, size_t index) {
+    const sequence_step *step = &steps->items[index];
+    return index + 1 < steps->count && step[1].thread == step->thread &&
+           step[1].start_ns == step->start_ns + step->weight;
+}
+
+static void print_stacks(trace *t, const sequence *steps) {
+    for (size_t i = 0; i < steps->count; i++) {
+        const sequence_step *step = &steps->items[i];
         track on = thread_track(t->p, step->thread);
-        uint64_t end_ns = step->start_ns + step->weight;
         change_stack(t, on, step->stack, step->start_ns);
-        if (i + 1 == steps.count || step[1].thread != step->thread || step[1].start_ns != end_ns)
-            change_stack(t, on, 0, end_ns);
+        if (!continues(steps, i))
+            change_stack(t, on, 0, step->start_ns + step->weight);
     }
-    vector_free(&steps);
+}
+
+// Frames that differ only in their lines count apart, so this errs on the high side.
+static bool has_too_many_slices(const profile *p, const sequence *steps) {
+    const profile_stack *stacks = p->stacks.items;
+    uint64_t slices = 0;
+    uint32_t before = 0;
+    for (size_t i = 0; i < steps->count && slices <= SLICE_LIMIT; i++) {
+        for (uint32_t after = steps->items[i].stack; after != before;) {
+            if (stacks[before].depth > stacks[after].depth) {
+                before = stacks[before].parent;
+            } else {
+                after = stacks[after].parent;
+                slices++;
+            }
+        }
+        before = continues(steps, i) ? steps->items[i].stack : 0;
+    }
+    return slices > SLICE_LIMIT;
 }
 
 // `details` are the members of its arguments, which it frees.
@@ -168,13 +202,21 @@ static void print_events(trace *t, const measure *m) {
 }
 
 static bool write_chrome(FILE *out, const export_request *request, failure *why) {
-    (void)why;
     const profile *p = request->profile;
+    sequence steps = {0};
+    if (request->measure->unit == UNIT_NANOSECONDS)
+        steps = sequence_build(p, request->measure);
+    if (has_too_many_slices(p, &steps)) {
+        vector_free(&steps);
+        return fail(why,
+                    "the trace would have over %s slices, more than a viewer opens; narrow it with "
+                    "--from and --to, or --thread",
+                    text_count(SLICE_LIMIT).text);
+    }
     trace t = {out, p, .names = allocate(p->methods.count, sizeof(char *))};
     fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);
     print_names(&t);
-    if (request->measure->unit == UNIT_NANOSECONDS)
-        print_stacks(&t, request->measure);
+    print_stacks(&t, &steps);
     print_events(&t, request->measure);
     print_collections(&t);
     print_compilations(&t, request->filter->method);
@@ -185,6 +227,7 @@ static bool write_chrome(FILE *out, const export_request *request, failure *why)
     free(t.names);
     vector_free(&t.open);
     vector_free(&t.wanted);
+    vector_free(&steps);
     return true;
 }
 

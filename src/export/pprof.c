@@ -10,11 +10,11 @@
 #include <jansson.h>
 
 // Writes one entry of one of the profile's lists.
-#define WRITE_ENTRY(w, list, type, entry)                                                          \
+#define WRITE_ENTRY(w, list, entry)                                                                \
     do {                                                                                           \
         Pprof__Profile part = PPROF__PROFILE__INIT;                                                \
         part.n_##list = 1;                                                                         \
-        part.list = (type[]){entry};                                                               \
+        part.list = (__typeof__(*part.list)[]){entry};                                             \
         write_part(w, &part);                                                                      \
     } while (0)
 
@@ -68,7 +68,7 @@ static int64_t text_index(writer *w, const char *text) {
     allocated(json_object_set_new_nocheck(w->texts, text, json_integer(index)) == 0);
     buffer escaped = {0};
     text_escape(&escaped, text);
-    WRITE_ENTRY(w, texts, char *, (char *)buffer_text(&escaped));
+    WRITE_ENTRY(w, texts, (char *)buffer_text(&escaped));
     buffer_free(&escaped);
     return index;
 }
@@ -79,7 +79,7 @@ static uint64_t mapping_id(writer *w, uint32_t module) {
         mapping.id = module + 1;
         mapping.file_text = text_index(w, w->p->modules.items[module].name);
         mapping.has_functions = true;
-        WRITE_ENTRY(w, mappings, Pprof__Mapping *, &mapping);
+        WRITE_ENTRY(w, mappings, &mapping);
         w->mapped[module] = true;
     }
     return module + 1;
@@ -93,7 +93,7 @@ static uint64_t function_id(writer *w, const profile_frame *frame) {
         function.id = w->functions.count + 1;
         function.name_text = text_index(w, profile_method_name(w->p, frame->method));
         function.file_text = text_index(w, w->p->files.items[frame->file]);
-        WRITE_ENTRY(w, functions, Pprof__Function *, &function);
+        WRITE_ENTRY(w, functions, &function);
         allocated(map_put(&w->functions, key, function.id));
     }
     return map_get(&w->functions, key);
@@ -123,7 +123,7 @@ static void write_location(writer *w, uint32_t stack, uint64_t id) {
         if (++location.n_lines == count)
             location.mapping = mapping_id(w, p->methods.items[frame->method].module);
     }
-    WRITE_ENTRY(w, locations, Pprof__Location *, &location);
+    WRITE_ENTRY(w, locations, &location);
     free(location.lines);
     free(lines);
 }
@@ -185,11 +185,11 @@ static void write_sample(writer *w, sample_sum *sum, bool counted) {
     sample.n_locations = w->path.count;
     sample.values = sum->values + !counted;
     sample.n_values = 1 + counted;
-    WRITE_ENTRY(w, samples, Pprof__Sample *, &sample);
+    WRITE_ENTRY(w, samples, &sample);
 }
 
 static sample_sums add_up(const profile *p, const measure *m) {
-    sample_sums sums = {0};
+    sample_sums sums = {allocate(1, sizeof(sample_sum)), 0, 1};
     map owners = {0}; // numbers the pairs of thread and type
     map numbers = {0};
     for (size_t i = 0; i < p->samples.count; i++) {
@@ -228,12 +228,12 @@ static void write_heading(writer *w, const measure *m) {
     text_index(w, "");
     if (quantities[id].count) {
         Pprof__Quantity count = quantity(w, quantities[id].count, "count");
-        WRITE_ENTRY(w, quantities, Pprof__Quantity *, &count);
+        WRITE_ENTRY(w, quantities, &count);
     }
     Pprof__Quantity weight = quantity(w, quantities[id].weight, quantities[id].unit);
-    WRITE_ENTRY(w, quantities, Pprof__Quantity *, &weight);
+    WRITE_ENTRY(w, quantities, &weight);
     for (size_t i = 0; i < p->notes.count; i++)
-        WRITE_ENTRY(w, comment_text, int64_t, text_index(w, p->notes.items[i]));
+        WRITE_ENTRY(w, comment_text, text_index(w, p->notes.items[i]));
 
     uint64_t end_ns = p->to_ns < p->duration_ns ? p->to_ns : p->duration_ns;
     Pprof__Profile heading = PPROF__PROFILE__INIT;

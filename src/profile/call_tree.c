@@ -14,7 +14,7 @@ static call_tree merge_stacks(const profile *p, const measure *m, const bool *ro
         used[id] |= sums[id].weight || sums[id].count;
         used[p->stacks.items[id].parent] |= used[id];
     }
-    call_tree tree = {0};
+    call_tree tree = {allocate(p->stacks.count, sizeof(call_node)), 0, p->stacks.count};
     map known = {0};
     uint32_t *numbers = allocate(p->stacks.count, sizeof *numbers); // of a stack's node, from 1
     for (size_t id = 1; id < p->stacks.count; id++) {

@@ -42,7 +42,7 @@ static const char *hosted_assembly(const words *arguments) {
 }
 
 static char *process_name(const words *arguments) {
-    char *name = program_name(arguments->count ? arguments->items[0] : "");
+    char *name = program_name(arguments->count ? arguments->items[0] : "process");
     const char *assembly = glob_matches("dotnet", name) ? hosted_assembly(arguments) : NULL;
     if (!assembly)
         return name;

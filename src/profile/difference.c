@@ -170,7 +170,8 @@ static void point_at_rows(uint32_t *found, size_t count, const uint32_t *rows) {
 
 difference difference_of_profiles(const profile *before, const profile *after, const measure *m,
                                   double fail_above) {
-    entries all = {0};
+    size_t most = before->methods.count + after->methods.count;
+    entries all = {allocate(most, sizeof(entry)), 0, most};
     entry whole = {0};
     json_t *numbers = json_object();
     difference d = {.measure = m};
@@ -184,8 +185,7 @@ difference difference_of_profiles(const profile *before, const profile *after, c
     d.failed = d.whole.failed;
     for (size_t i = 0; i < all.count; i++)
         all.items[i].row = judge(&all.items[i], (double)d.whole.before, fail_above);
-    if (all.count)
-        qsort(all.items, all.count, sizeof *all.items, compare_entries);
+    qsort(all.items, all.count, sizeof *all.items, compare_entries);
     uint32_t *rows = allocate(all.count, sizeof *rows);
     for (size_t i = 0; i < all.count; i++) {
         rows[all.items[i].number] = (uint32_t)i;

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#define GAP "..."
 #define REPLACEMENT "\xEF\xBF\xBD"
 
 enum {
@@ -109,20 +110,52 @@ size_t text_width(const char *text) {
     return SIZE_MAX - left;
 }
 
-void text_fit(buffer *out, const char *text, size_t width) {
-    static const char gap[] = "...";
+static void cut_middle(buffer *out, const char *text, size_t width) {
     size_t needed = text_width(text);
-    if (needed <= width || width < sizeof gap) {
+    if (needed <= width || width <= strlen(GAP)) {
         buffer_add_text(out, text);
         return;
     }
-    size_t room = width - strlen(gap);
-    size_t head = room / 3;
+    size_t room = width - strlen(GAP);
+    size_t head = room / 2;
     // One more, in case a wide character lies across the cut.
     size_t before_tail = needed - (room - head) + 1;
     buffer_add(out, text, (size_t)(advance(text, &head) - text));
-    buffer_add_text(out, gap);
+    buffer_add_text(out, GAP);
     buffer_add_text(out, advance(text, &before_tail));
+}
+
+// What follows the first dot of a qualified name; NULL when it has none outside its type arguments
+// and parameters, or is a path or a sentence.
+static const char *after_qualifier(const char *name) {
+    size_t depth = 0;
+    for (; *name && (depth || !strchr("( /[", *name)); name++) {
+        if (*name == '.' && !depth)
+            return name + 1;
+        depth += *name == '<';
+        depth -= *name == '>' && depth;
+    }
+    return NULL;
+}
+
+void text_fit(buffer *out, const char *text, size_t width) {
+    const char *start = text;
+    size_t needed = text_width(text);
+    // The last two parts stay: a method's type, or a file's name.
+    for (const char *next;
+         needed > width && (next = after_qualifier(start)) && after_qualifier(next);) {
+        char *qualifier = allocate_text("%.*s", (int)(next - start), start);
+        needed -= text_width(qualifier);
+        free(qualifier);
+        start = next;
+    }
+    const char *opening = strchr(start, '(');
+    const char *closing = strrchr(start, ')');
+    char *shorter = needed > width && opening && closing > opening + strlen(GAP)
+                        ? allocate_text("%.*s(" GAP "%s", (int)(opening - start), start, closing)
+                        : allocate_text("%s", start);
+    cut_middle(out, shorter, width);
+    free(shorter);
 }
 
 // Three significant digits, in the largest unit that leaves a whole part.

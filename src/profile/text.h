@@ -13,7 +13,8 @@ void text_escape(buffer *out, const char *text);
 // The columns that escaped text takes in a terminal.
 size_t text_width(const char *text);
 
-// Appends escaped `text`, with "..." for as much of its middle as does not fit in `width` columns.
+// Appends escaped `text`, shortened to `width` columns: a name loses its namespace, then its
+// parameters, and then, as any other text does, its middle.
 void text_fit(buffer *out, const char *text, size_t width);
 
 // Returned by value, so that `text_time(ns).text` can be an argument of printf.

@@ -178,10 +178,11 @@ void changes_print_json(const changes_request *request, FILE *out) {
     const difference *d = request->difference;
     const profile *before = request->before;
     const profile *after = request->after;
+    uint64_t lost = before->lost + after->lost;
     table t = {0};
     table_meta(&t, "mode", json_string(after->mode));
     table_meta(&t, "complete", json_boolean(before->complete && after->complete));
-    table_meta(&t, "lost", json_integer((json_int_t)(before->lost + after->lost)));
+    table_meta(&t, "lost", json_integer((json_int_t)lost));
     table_meta(&t, "fail_above",
                request->fail_above < 0 ? json_null() : json_real(request->fail_above));
     table_meta(&t, "failed", json_boolean(d->failed));

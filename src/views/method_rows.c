@@ -6,7 +6,7 @@
 
 enum {
     BRIEF_PARTS = 200, // brief text shows branches down to this part of the whole
-    SHORTEST_FOLD = 3,
+    SHORTEST_FOLD = 2,
 };
 
 typedef enum {
@@ -82,13 +82,13 @@ static void add_text_row(const method_rows *rows, const call_node *node, size_t 
             table_blank(t);
         table_share(t, figure, rows->whole);
     }
-    if (folded)
+    if (folded || !node->count)
         table_blank(t);
     else
         table_number(t, node->count);
     table_number(t, node->depth);
     if (folded)
-        table_format(t, "(%zu runtime frames)", folded);
+        table_format(t, "(%zu framework frames)", folded);
     else
         table_format(t, "%s%s", profile_method_name(p, node->method),
                      node->inlined ? " [inlined]" : "");
@@ -122,35 +122,80 @@ uint64_t method_rows_least(const view_request *request, uint64_t whole) {
     return request->json || request->full ? 0 : whole / BRIEF_PARTS;
 }
 
-// Whether the node is not the program's, and all but a trifle of it goes to its first child.
-static bool passes_through(const method_rows *rows, const call_tree *tree, size_t index,
-                           uint64_t least) {
-    const call_node *node = &tree->items[index];
-    const profile *p = rows->request->profile;
-    method_kind kind = p->methods.items[node->method].kind;
-    bool asked_for =
-        node->depth == 0 && (rows->shape == SHAPE_INVERTED || rows->request->filter->method);
-    return !asked_for && !profile_method_is_own(p, node->method) && kind != METHOD_GC &&
-           kind != METHOD_JIT && kind != METHOD_MARKER && index + 1 < tree->count &&
-           node[1].parent == index && node[1].total >= least && node->total - node[1].total < least;
+static bool is_framework(const profile *p, uint32_t method) {
+    const profile_method *m = &p->methods.items[method];
+    bool is_code = m->kind == METHOD_MANAGED || m->kind == METHOD_NATIVE;
+    return m->kind == METHOD_STUB ||
+           (is_code && p->modules.items[m->module].flags & MODULE_FRAMEWORK);
 }
 
-static void add_brief(const method_rows *rows, const call_tree *tree, uint64_t least) {
+// How many frames from `first` on are the framework's, and pass all but a trifle to their first
+// child. The frame that the user asked about, and the one that the program called, are not folded.
+static size_t foldable_run(const method_rows *rows, const call_tree *tree, size_t first,
+                           uint64_t least) {
+    const profile *p = rows->request->profile;
+    bool inverted = rows->shape == SHAPE_INVERTED;
+    uint32_t parent = tree->items[first].parent;
+    if (parent == CALL_NONE ? inverted || rows->request->filter->method
+                            : !inverted && profile_method_is_own(p, tree->items[parent].method))
+        return 0;
+    size_t at = first;
+    for (; is_framework(p, tree->items[at].method); at++) {
+        const call_node *node = &tree->items[at];
+        // A chain of callers ends at the thread's start, which says nothing.
+        if (at + 1 == tree->count || node[1].parent != at)
+            return at - first + inverted;
+        if (node[1].total < least || node->total - node[1].total >= least)
+            break;
+    }
+    return at - first;
+}
+
+typedef struct {
+    uint32_t node;
+    uint32_t depth;
+    uint32_t folded; // how many frames it stands for, or 0
+} brief_row;
+
+typedef VECTOR(brief_row) brief_rows;
+
+// Stops once it has more rows than are asked for.
+static brief_rows abridge(const method_rows *rows, const call_tree *tree, uint64_t least) {
+    brief_rows brief = {0};
     uint32_t *child_depths = allocate(tree->count, sizeof *child_depths);
-    for (size_t i = 0; i < tree->count; i++) {
-        call_node node = tree->items[i];
-        if (node.total < least)
+    for (uint32_t i = 0; i < tree->count && brief.count <= rows->request->limit; i++) {
+        const call_node *node = &tree->items[i];
+        if (node->total < least)
             continue;
-        node.depth = node.parent == CALL_NONE ? 0 : child_depths[node.parent];
-        size_t run = 0;
-        while (passes_through(rows, tree, i + run, least))
-            run++;
-        size_t folded = run < SHORTEST_FOLD ? 0 : run;
-        add_text_row(rows, &node, folded);
-        i += folded ? folded - 1 : 0;
-        child_depths[i] = node.depth + 1;
+        size_t run = foldable_run(rows, tree, i, least);
+        brief_row row = {i, node->parent == CALL_NONE ? 0 : child_depths[node->parent],
+                         run < SHORTEST_FOLD ? 0 : (uint32_t)run};
+        vector_add(&brief, row);
+        i += row.folded ? row.folded - 1 : 0;
+        child_depths[i] = row.depth + 1;
     }
     free(child_depths);
+    return brief;
+}
+
+// Raises the bar until the rows fit, so that they are the heaviest and not merely the first.
+static void add_brief(const method_rows *rows, const call_tree *tree, uint64_t least) {
+    brief_rows brief = abridge(rows, tree, least);
+    while (brief.count > rows->request->limit && least + least / 8 < tree->items[0].total / 2) {
+        least += least / 8 + 1;
+        vector_free(&brief);
+        brief = abridge(rows, tree, least);
+    }
+    for (size_t i = 0; i < brief.count && i < rows->request->limit; i++) {
+        call_node node = tree->items[brief.items[i].node];
+        node.depth = brief.items[i].depth;
+        add_text_row(rows, &node, brief.items[i].folded);
+    }
+    if (brief.count > rows->request->limit)
+        table_remark(rows->t, "... and more");
+    else if (least > rows->whole / BRIEF_PARTS)
+        table_remark(rows->t, "... and branches under %s", text_share(least, rows->whole).text);
+    vector_free(&brief);
 }
 
 void method_rows_tree(table *t, const view_request *request, const call_tree *tree, bool inverted) {

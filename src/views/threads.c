@@ -4,14 +4,15 @@
 typedef struct {
     uint32_t thread;
     uint64_t total;
+    uint64_t rank;
     uint64_t by_kind[SAMPLE_READY + 1];
 } thread_row;
 
 static int compare_rows(const void *left, const void *right) {
     const thread_row *a = left;
     const thread_row *b = right;
-    if (a->total != b->total)
-        return a->total < b->total ? 1 : -1;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? 1 : -1;
     return (a->thread > b->thread) - (a->thread < b->thread);
 }
 
@@ -25,6 +26,9 @@ static thread_row *add_up(const profile *p, const measure *m) {
         if (sample->kind <= SAMPLE_READY)
             rows[sample->thread].by_kind[sample->kind] += sample->weight;
     }
+    // By wall time, all threads that live from start to end would tie.
+    for (thread_row *row = rows; row < rows + p->threads.count; row++)
+        row->rank = m == &measures[MEASURE_WALL] ? row->by_kind[SAMPLE_RUNNING] : row->total;
     qsort(rows, p->threads.count, sizeof *rows, compare_rows);
     return rows;
 }
