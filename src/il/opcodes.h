@@ -6,14 +6,13 @@
 
 // The opcodes that are written or looked for by name. Two-byte opcodes keep their 0xfe.
 typedef enum {
-    OP_NOP = 0x00,
+    OP_LDARG_0 = 0x02,
     OP_LDLOCA_S = 0x12,
     OP_LDC_I4_0 = 0x16,
     OP_LDC_I4_S = 0x1f,
     OP_LDC_I4 = 0x20,
     OP_LDC_I8 = 0x21,
     OP_DUP = 0x25,
-    OP_POP = 0x26,
     OP_CALL = 0x28,
     OP_CALLI = 0x29,
     OP_RET = 0x2a,

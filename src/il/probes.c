@@ -12,8 +12,8 @@ enum {
     MAX_LOCALS = 0xfffe,
     COUNTER_SIZE = 8,
     PROBE_STACK = 3,
-    PROBE_ROOM = 40,
-    PROLOGUE_ROOM = 64,
+    PROBE_ROOM = 24,
+    PROLOGUE_ROOM = 20,
     CALL_SIZE = 5,
 };
 
@@ -59,20 +59,13 @@ static uint8_t *put_advance(uint8_t *out, uint32_t counters) {
     return il_put_instruction(put_constant(out, counters * COUNTER_SIZE), OP_ADD, 0);
 }
 
-// The frame's address is never on the stack across a branch or a call: the JIT would then keep the
-// frame in memory rather than in a register.
+// A call, rather than Enter's code in place: unoptimized code reaches a thread's statics slowly,
+// and the runtime would count each block of that code while it gathers a profile for the optimizer.
 static uint8_t *put_prologue(uint8_t *out, const il_probes *probes) {
-    const il_frame *frame = probes->frame;
-    out = il_put_instruction(out, OP_LDSFLD, frame->thread);
-    out = il_put_instruction(out, OP_BRTRUE_S, CALL_SIZE);
-    out = il_put_instruction(out, OP_CALL, frame->attach);
-    out = put_frame_address(out, probes);
-    out = il_put_instruction(out, OP_LDSFLD, frame->thread);
-    out = put_advance(out, probes->first_counter);
-    out = il_put_instruction(out, OP_STFLD, frame->counters);
     out = put_frame_address(out, probes);
     out = put_constant(out, probes->statement_count);
-    return il_put_instruction(out, OP_STFLD, frame->statements);
+    out = put_constant(out, probes->first_counter * COUNTER_SIZE);
+    return il_put_instruction(out, OP_CALL, probes->frame->enter);
 }
 
 static uint8_t *put_probe(uint8_t *out, const il_probes *probes, uint32_t counter) {
@@ -187,16 +180,51 @@ const char *il_probes_insert(const il_body *body, const il_probes *probes, il_wr
     return problem;
 }
 
-size_t il_attach_body(const il_frame *frame, uint32_t signature, uintptr_t function,
-                      uintptr_t argument, uint8_t out[IL_ATTACH_SIZE]) {
-    uint8_t *end = il_put_instruction(out + 1, OP_LDC_I8, argument);
-    end = il_put_instruction(end, OP_CONV_I, 0);
-    end = il_put_instruction(end, OP_LDC_I8, function);
-    end = il_put_instruction(end, OP_CONV_I, 0);
-    end = il_put_instruction(end, OP_CALLI, signature);
-    end = il_put_instruction(end, OP_STSFLD, frame->thread);
-    end = il_put_instruction(end, OP_RET, 0);
-    size_t size = (size_t)(end - out);
-    out[0] = (uint8_t)((size - 1) << 2 | HEADER_TINY);
-    return size;
+typedef struct {
+    uint16_t opcode;
+    uint64_t operand;
+} step;
+
+// The steps end with the only `ret`, and are few enough for a tiny header.
+static il_frame_method assemble(const step *steps) {
+    il_frame_method method;
+    uint8_t *end = method.bytes + 1;
+    do
+        end = il_put_instruction(end, steps->opcode, steps->operand);
+    while ((steps++)->opcode != OP_RET);
+    method.size = (uint32_t)(end - method.bytes);
+    method.bytes[0] = (uint8_t)((method.size - 1) << 2 | HEADER_TINY);
+    return method;
+}
+
+il_frame_method il_attach_body(const il_frame *frame, uint32_t signature, uintptr_t function,
+                               uintptr_t argument) {
+    return assemble((const step[]){
+        {OP_LDC_I8, argument},
+        {OP_CONV_I, 0},
+        {OP_LDC_I8, function},
+        {OP_CONV_I, 0},
+        {OP_CALLI, signature},
+        {OP_STSFLD, frame->thread},
+        {OP_RET, 0},
+    });
+}
+
+// `this` is never on the stack across the branch: the JIT would then keep the frame in memory
+// rather than in a register.
+il_frame_method il_enter_body(const il_frame *frame) {
+    return assemble((const step[]){
+        {OP_LDSFLD, frame->thread},
+        {OP_BRTRUE_S, CALL_SIZE},
+        {OP_CALL, frame->attach},
+        {OP_LDARG_0, 0},
+        {OP_LDSFLD, frame->thread},
+        {OP_LDARG_0 + 2, 0},
+        {OP_ADD, 0},
+        {OP_STFLD, frame->counters},
+        {OP_LDARG_0, 0},
+        {OP_LDARG_0 + 1, 0},
+        {OP_STFLD, frame->statements},
+        {OP_RET, 0},
+    });
 }

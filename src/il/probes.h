@@ -7,10 +7,14 @@
 //         int statements;
 //         [ThreadStatic] static nint thread; // this thread's counters for the whole module
 //         static void Attach() => thread = native_function(argument);
+//         void Enter(int statements, int offset) {
+//             if (thread == 0) Attach();
+//             counters = thread + offset;
+//             this.statements = statements;
+//         }
 //     }
 //
-// The prologue fills the local, calling Attach on the thread's first visit to the module. A probe
-// is then `counters[n]++` on 64 bits that no other thread writes.
+// The prologue calls Enter. A probe is then `counters[n]++` on 64 bits that no other thread writes.
 #pragma once
 
 #include "il/body.h"
@@ -22,6 +26,7 @@ typedef struct {
     uint32_t statements;
     uint32_t thread;
     uint32_t attach;
+    uint32_t enter;
 } il_frame;
 
 // Writes the signature of a method's locals with the frame appended, to `out`, which has room for
@@ -55,10 +60,13 @@ enum {
 // Writes the rewritten body and completes the statements.
 const char *il_probes_insert(const il_body *body, const il_probes *probes, il_written *out);
 
-// Writes the whole body of Attach and returns its size. `signature` is the token of
-// `unmanaged cdecl nint(nint)`.
-enum {
-    IL_ATTACH_SIZE = 32
-};
-size_t il_attach_body(const il_frame *frame, uint32_t signature, uintptr_t function,
-                      uintptr_t argument, uint8_t out[IL_ATTACH_SIZE]);
+// The whole body of one of the frame's methods.
+typedef struct {
+    uint8_t bytes[64];
+    uint32_t size;
+} il_frame_method;
+
+// `signature` is the token of `unmanaged cdecl nint(nint)`.
+il_frame_method il_attach_body(const il_frame *frame, uint32_t signature, uintptr_t function,
+                               uintptr_t argument);
+il_frame_method il_enter_body(const il_frame *frame);

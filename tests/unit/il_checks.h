@@ -23,7 +23,8 @@ static inline uint32_t roll(uint64_t *seed, uint32_t sides) {
     return (uint32_t)(*seed >> 33) % sides;
 }
 
-static const il_frame test_frame = {0x02000009, 0x04000001, 0x04000002, 0x04000003, 0x06000007};
+static const il_frame test_frame = {0x02000009, 0x04000001, 0x04000002,
+                                    0x04000003, 0x06000007, 0x06000008};
 
 static inline uint16_t long_form(const il_instruction *instruction) {
     bool is_short = instruction->form.flow == FLOW_BRANCH && instruction->form.operand_size == 1;

@@ -10,6 +10,8 @@ enum {
     MEMBER_INTERNAL = 0x3,
     MEMBER_STATIC = 0x10,
     IMPLEMENTATION_NO_INLINING = 0x8,
+    IMPLEMENTATION_INLINE = 0x100,
+    IMPLEMENTATION_OPTIMIZE = 0x200,
 
     CALL_MANAGED = 0x00,
     CALL_C = 0x01,
@@ -43,16 +45,26 @@ static bool make_thread_static(clr_emitter *emitter, clr_token core, clr_token f
     return clr_emit_attribute(emitter, field, constructor);
 }
 
+static bool give_body(clr_emitter *emitter, clr_token method, il_frame_method body) {
+    return method && clr_replace_body(emitter, method, (clr_blob){body.bytes, body.size});
+}
+
 static bool emit_attach(clr_emitter *emitter, rewritten_module *owner, il_frame *frame) {
     frame->attach =
         clr_emit_method(emitter, frame->type, u"Attach", MEMBER_INTERNAL | MEMBER_STATIC,
                         IMPLEMENTATION_NO_INLINING, SIGNATURE(CALL_MANAGED, 0, VOID));
     clr_token native = clr_emit_signature(emitter, SIGNATURE(CALL_C, 1, NATIVE_INT, NATIVE_INT));
-    uint8_t body[IL_ATTACH_SIZE];
-    size_t size =
-        il_attach_body(frame, native, (uintptr_t)rewritten_attach, (uintptr_t)owner, body);
-    return frame->attach && native &&
-           clr_replace_body(emitter, frame->attach, (clr_blob){body, (uint32_t)size});
+    return native &&
+           give_body(emitter, frame->attach,
+                     il_attach_body(frame, native, (uintptr_t)rewritten_attach, (uintptr_t)owner));
+}
+
+// Optimized callers inline it, and the others call a body that was optimized from the start.
+static bool emit_enter(clr_emitter *emitter, il_frame *frame) {
+    frame->enter = clr_emit_method(emitter, frame->type, u"Enter", MEMBER_INTERNAL,
+                                   IMPLEMENTATION_INLINE | IMPLEMENTATION_OPTIMIZE,
+                                   SIGNATURE(CALL_INSTANCE, 2, VOID, INT32, INT32));
+    return give_body(emitter, frame->enter, il_enter_body(frame));
 }
 
 const char *lines_emit_frame(clr_emitter *emitter, const il_tables *tables, rewritten_module *owner,
@@ -73,6 +85,6 @@ const char *lines_emit_frame(clr_emitter *emitter, const il_tables *tables, rewr
                                    SIGNATURE(FIELD, NATIVE_INT));
     bool whole = frame->counters && frame->statements &&
                  make_thread_static(emitter, core, frame->thread) &&
-                 emit_attach(emitter, owner, frame);
+                 emit_attach(emitter, owner, frame) && emit_enter(emitter, frame);
     return whole ? NULL : "the runtime refused to add to its metadata";
 }
