@@ -9,7 +9,9 @@
 #include <string.h>
 
 enum {
-    MAX_WATCHERS = THREAD_WORDS + 2
+    MAX_WATCHERS = THREAD_WORDS + 2,
+    // Each takes mappings, of which the system allows the process about 65,000.
+    MAX_THREADS = 8000,
 };
 
 struct threads {
@@ -134,6 +136,10 @@ static void read_system_name(threads *all, thread *t) {
 
 thread *threads_with_os_id(threads *all, uint32_t os_id) {
     thread *t = map_get_pointer(&all->by_os_id, os_id);
+    if (!t && all->list.count == MAX_THREADS) {
+        session_note(all->session, "threads beyond %d at once were not recorded", MAX_THREADS);
+        return NULL;
+    }
     if (t || !(t = calloc(1, sizeof *t)))
         return t;
     t->os_id = os_id;
