@@ -209,6 +209,7 @@ static void free_session(session *s) {
     if (s->mode)
         os_stack_close();
     free(s);
+    os_heap_trim();
 }
 
 void session_finish(session *s, bool tells) {

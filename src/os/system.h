@@ -27,3 +27,6 @@ void os_process_arguments(buffer *out);
 // Zeroed pages that cost no memory until touched. NULL when refused.
 void *os_pages_allocate(size_t size);
 void os_pages_free(void *pages, size_t size);
+
+// Gives the system back the pages of what has been freed.
+void os_heap_trim(void);

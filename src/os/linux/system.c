@@ -4,6 +4,7 @@
 #include "os/file.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <time.h>
@@ -61,4 +62,9 @@ void *os_pages_allocate(size_t size) {
 void os_pages_free(void *pages, size_t size) {
     if (pages)
         munmap(pages, size);
+}
+
+// Each new thread may be given another of glibc's arenas, and each arena keeps what it once held.
+void os_heap_trim(void) {
+    malloc_trim(0);
 }
