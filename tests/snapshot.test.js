@@ -202,6 +202,15 @@ test('a list of two million is whole', async () => {
   );
 });
 
+test('a snapshot amid background collections is the same', async () => {
+  const target = await startTarget();
+  for (const command of ['list 500000', 'churn', 'keep-collecting-in-background'])
+    await target.ask(command);
+  for (let round = 0; round < 3; round++)
+    assert.equal(await countOf(await snapshot(target.pid), 'Node'), 500_000);
+  await target.finish();
+});
+
 test('a disk that fills gives an error, and the program goes on', async () => {
   const target = await withLongList();
   const script =
@@ -230,7 +239,7 @@ async function startHeldUpSnapshot(target) {
   const file = newRecordingPath();
   const command = start([clrlensPath, 'snapshot', target.pid, '-o', file]);
   await eventually('the snapshot to begin', () =>
-    agentThreads(target.pid).includes('clrlens heap'),
+    agentThreads(target.pid).includes('clrlens collect'),
   );
   return Object.assign(command, { file });
 }

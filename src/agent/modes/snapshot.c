@@ -3,9 +3,11 @@
 // The walk arrives on the collecting thread while the program is paused. It streams to the file,
 // so the agent's memory does not grow with the heap.
 #include "agent/engine.h"
+#include "agent/modes/snapshot_background.h"
 #include "agent/modes/snapshot_objects.h"
 #include "agent/modes/snapshot_roots.h"
 #include "clr/events.h"
+#include "os/system.h"
 #include "os/thread.h"
 #include "recording/heap_records.h"
 #include "recording/writer.h"
@@ -14,10 +16,12 @@
 
 enum {
     OLDEST_GENERATION = 1 << 2,
+    LONGEST_WAIT_S = 10,
 };
 
 typedef enum {
     PREPARING,
+    SETTLING,
     ARMED,   // the next full collection is the one
     WALKING, // it is under way
     OVER,
@@ -34,8 +38,16 @@ typedef struct {
     map living_threads;
     map ended_threads;
 
-    // The walk's own.
+    uint64_t subscription;
+
+    atomic_bool program_collects;
+    atomic_int
+        collections_under_way; // of those whose start we heard; they nest in a background one
+
+    // The collecting thread's.
     uint64_t began;
+    bool is_full;
+    uint64_t earlier_pause_ns;
     snapshot_objects *objects;
 } snapshot;
 
@@ -94,25 +106,31 @@ static void on_event(void *self, const clr_event *event) {
 // heap still holds garbage, so those walks are passed over.
 static void on_collecting(void *self, uint32_t generations, bool induced) {
     snapshot *snap = self;
-    if (snap->phase != ARMED && snap->phase != WALKING)
-        return;
+    snap->collections_under_way++;
     snap->began = session_now(snap->session);
-    snap->phase = induced && generations & OLDEST_GENERATION ? WALKING : ARMED;
+    snap->is_full = induced && generations & OLDEST_GENERATION;
+    if (snap->phase == ARMED || snap->phase == WALKING)
+        snap->phase = snap->is_full ? WALKING : ARMED;
 }
 
 static void on_collected(void *self) {
     snapshot *snap = self;
+    snap->program_collects = true;
+    if (snap->collections_under_way > 0)
+        snap->collections_under_way--;
+    if (snap->phase == SETTLING && snap->is_full)
+        snap->earlier_pause_ns = session_now(snap->session) - snap->began;
     if (!is_walking(snap))
         return;
-    if (snapshot_objects_count(snap->objects) ==
-        0) { // one that the program induced just before ours
+    if (snapshot_objects_count(snap->objects) == 0) { // one that the program induced just before
         snap->phase = ARMED;
         return;
     }
     session_lock(snap->session);
     snapshot_statics_write(snap->session, &snap->statics, &snap->living_threads);
     session_unlock(snap->session);
-    snapshot_objects_finish(snap->objects, snap->began);
+    snapshot_objects_finish(snap->objects,
+                            snap->earlier_pause_ns + session_now(snap->session) - snap->began);
     snap->phase = OVER;
 }
 
@@ -138,8 +156,7 @@ static void list_statics(void *self, clr_module module) {
     snapshot_statics_add(snap->session, &snap->statics, module);
 }
 
-static void collect(void *self) {
-    snapshot *snap = self;
+static void list_roots(snapshot *snap) {
     session_lock(snap->session);
     bool listed = clr_each_module(snap->runtime, list_statics, snap);
     session_unlock(snap->session);
@@ -149,11 +166,75 @@ static void collect(void *self) {
         session_note(snap->session, "Some static fields could not be named.");
         session_unlock(snap->session);
     }
-    if (!session_is_recording(snap->session) ||
-        !atomic_compare_exchange_strong(&snap->phase, &(snapshot_phase){PREPARING}, ARMED))
-        return;
-    bool collected = clr_force_collection(snap->runtime);
-    give_up(snap, collected && snap->phase == OVER ? NULL : "the runtime did not walk its heap");
+}
+
+static void subscribe(void *self) {
+    static const clr_provider walk = {CLR_RUNTIME_PROVIDER, CLR_HEAP_DUMP_KEYWORD,
+                                      CLR_HEAP_DUMP_LEVEL};
+    snapshot *snap = self;
+    snap->subscription = clr_subscribe(snap->runtime, &walk, 1);
+}
+
+static void unsubscribe(void *self) {
+    snapshot *snap = self;
+    clr_unsubscribe(snap->runtime, snap->subscription);
+}
+
+static void force_collection(void *self) {
+    snapshot *snap = self;
+    if (!clr_force_collection(snap->runtime))
+        give_up(snap, "the runtime refused to collect");
+}
+
+static void force_collection_in_turn(void *self) {
+    snapshot *snap = self;
+    uint64_t deadline = os_now_ns() + LONGEST_WAIT_S * SECOND;
+    while (snap->collections_under_way > 0 && os_now_ns() < deadline &&
+           session_is_recording(snap->session))
+        os_sleep_ns(MILLISECOND);
+    if (session_is_recording(snap->session))
+        force_collection(snap);
+}
+
+// Each of those may make its thread a managed one, from which the runtime refuses the others.
+static bool run_apart(snapshot *snap, void (*step)(void *self)) {
+    os_thread *apart = os_thread_start("clrlens collect", step, snap);
+    bool started = apart != NULL;
+    os_thread_join(apart);
+    return started;
+}
+
+static bool advance(snapshot *snap, snapshot_phase from, snapshot_phase to) {
+    return session_is_recording(snap->session) &&
+           atomic_compare_exchange_strong(&snap->phase, &from, to);
+}
+
+// A forced collection waits for a background one, and all that while the runtime would walk the
+// whole heap after each collection of the young generations. Waiting it out with a first collection
+// that nobody walks pauses the program for much less. Only one whose start we missed needs this.
+static void settle(snapshot *snap) {
+    background_state state = snapshot_background_state();
+    if ((state == BACKGROUND_AT_WORK || (state == BACKGROUND_AT_REST && snap->program_collects)) &&
+        advance(snap, PREPARING, SETTLING)) {
+        run_apart(snap, force_collection);
+        advance(snap, SETTLING, PREPARING);
+    }
+}
+
+static void take(void *self) {
+    snapshot *snap = self;
+    list_roots(snap);
+    settle(snap);
+    const char *problem = NULL;
+    if (session_is_recording(snap->session) && (!run_apart(snap, subscribe) || !snap->subscription))
+        problem = "the runtime refused to deliver its events";
+    else if (advance(snap, PREPARING, ARMED) &&
+             !(run_apart(snap, force_collection_in_turn) && snap->phase == OVER) &&
+             session_is_recording(snap->session))
+        problem = "the runtime did not walk its heap";
+    if (snap->subscription && !run_apart(snap, unsubscribe))
+        unsubscribe(snap);
+    give_up(snap, problem);
 }
 
 static void release(void *self) {
@@ -191,9 +272,7 @@ static void *start(session *s, failure *why) {
     }
     snap->session = s;
     snap->runtime = session_runtime(s);
-    if (session_subscribe(s, CLR_RUNTIME_PROVIDER, CLR_HEAP_DUMP_KEYWORD, CLR_HEAP_DUMP_LEVEL,
-                          why) &&
-        session_listen(s, &listener, snap, CLR_COLLECTIONS | CLR_THREADS | CLR_RUNTIME_EVENTS, why))
+    if (session_listen(s, &listener, snap, CLR_COLLECTIONS | CLR_THREADS | CLR_RUNTIME_EVENTS, why))
         return snap;
     release(snap);
     return NULL;
@@ -201,7 +280,7 @@ static void *start(session *s, failure *why) {
 
 static void begin(void *self) {
     snapshot *snap = self;
-    snap->collector = os_thread_start("clrlens heap", collect, snap);
+    snap->collector = os_thread_start("clrlens heap", take, snap);
     if (!snap->collector)
         give_up(snap, "the process cannot start another thread");
 }

@@ -169,11 +169,10 @@ bool snapshot_objects_add(snapshot_objects *o, const clr_heap_object *found) {
     return !o->failed;
 }
 
-void snapshot_objects_finish(snapshot_objects *o, uint64_t began) {
+void snapshot_objects_finish(snapshot_objects *o, uint64_t pause_ns) {
     write_batch(o);
     session_lock(o->session);
     if (!o->failed)
-        record_numbers(session_records(o->session), RECORD_HEAP_END, o->count, o->bytes,
-                       session_now(o->session) - began);
+        record_numbers(session_records(o->session), RECORD_HEAP_END, o->count, o->bytes, pause_ns);
     session_unlock(o->session);
 }

@@ -15,7 +15,7 @@ void snapshot_objects_free(snapshot_objects *objects);
 bool snapshot_objects_add(snapshot_objects *objects, const clr_heap_object *found);
 
 // Writes what is left, and the end record, so nothing may follow it.
-void snapshot_objects_finish(snapshot_objects *objects, uint64_t began);
+void snapshot_objects_finish(snapshot_objects *objects, uint64_t pause_ns);
 
 uint64_t snapshot_objects_count(const snapshot_objects *objects);
 

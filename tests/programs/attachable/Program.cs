@@ -31,6 +31,7 @@ static class Program
             case "load-plugin": Graph.LoadPlugin(); break;
             case "unload-plugin": return Graph.UnloadPlugin();
             case "collects-in-background": return CollectsInBackground();
+            case "keep-collecting-in-background": KeepCollectingInBackground(); break;
             case "hold-up-collections": HoldUpCollections(); break;
         }
         return "";
@@ -51,6 +52,12 @@ static class Program
         }
         return false;
     }
+
+    static void KeepCollectingInBackground() => new Thread(() =>
+    {
+        for (; ; Thread.Sleep(100))
+            GC.Collect(2, GCCollectionMode.Forced, blocking: false);
+    }) { IsBackground = true }.Start();
 
     // Until an empty line arrives, the runtime cannot suspend this thread.
     static unsafe void HoldUpCollections()
