@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <string.h>
 
+// Among an entry's owners, stands for one that the runtime does not tell.
+#define ANY_MODULE ((clr_module)0)
+
 catalog *catalog_new(clr *runtime, dictionary *d) {
     catalog *c = malloc(sizeof *c);
     if (c)
@@ -125,6 +128,16 @@ static bool is_owned_by(const catalog_owners *owners, clr_module module) {
     return false;
 }
 
+bool catalog_dies_with(const catalog_owners *owners, clr_module module) {
+    return is_owned_by(owners, module) || is_owned_by(owners, ANY_MODULE);
+}
+
+// What exists before any module can unload cannot depend on one.
+bool catalog_owners_add_unknown(catalog *c, catalog_owners *owners) {
+    bool may_unload = c->has_met_collectible || clr_version_of(c->runtime)->is_framework;
+    return !may_unload || is_owned_by(owners, ANY_MODULE) || vector_push(owners, ANY_MODULE);
+}
+
 bool catalog_owners_add(catalog *c, catalog_owners *owners, const catalog_module *module) {
     // On .NET Framework any module goes with its application domain.
     bool may_unload =
@@ -144,7 +157,7 @@ bool catalog_owners_merge(catalog_owners *owners, const catalog_owners *more) {
 static void *take_owned(map *entries, size_t *index, size_t owners_offset, clr_module module) {
     for (; *index < entries->capacity; ++*index) {
         char *entry = entry_at(entries, *index);
-        if (entry && is_owned_by((const catalog_owners *)(entry + owners_offset), module)) {
+        if (entry && catalog_dies_with((const catalog_owners *)(entry + owners_offset), module)) {
             map_remove(entries, entries->slots[*index].key);
             return entry;
         }
@@ -156,11 +169,18 @@ void catalog_module_loading(catalog *c, clr_module module) {
     map_remove(&c->dead_modules, module);
 }
 
+void catalog_module_loaded(catalog *c, clr_module module) {
+    if (c->has_met_collectible || map_get(&c->dead_modules, module))
+        return;
+    buffer path = {0};
+    clr_module_info info;
+    c->has_met_collectible = !clr_describe_module(c->runtime, module, &info, &path) ||
+                             (info.flags & CLR_MODULE_COLLECTIBLE);
+    buffer_free(&path);
+}
+
 void catalog_module_unloading(catalog *c, clr_module id) {
     c->dictionary->records->failed |= !map_put(&c->dead_modules, id, true);
-    catalog_module *module = map_get_pointer(&c->modules, id);
-    if (!module)
-        return;
     void *entry;
     for (size_t i = 0;
          (entry = take_owned(&c->functions, &i, offsetof(catalog_method, owners), id));)
@@ -170,8 +190,8 @@ void catalog_module_unloading(catalog *c, clr_module id) {
         catalog_method_free(entry);
     for (size_t i = 0; (entry = take_owned(&c->types, &i, offsetof(catalog_type, owners), id));)
         catalog_type_free(entry);
+    free_module(map_get_pointer(&c->modules, id));
     map_remove(&c->modules, id);
-    free_module(module);
 }
 
 bool catalog_dynamic_method_unloading(catalog *c, clr_function function) {

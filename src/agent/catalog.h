@@ -2,8 +2,8 @@
 //
 // The runtime's IDs die with their module, and are reused. An entry dies with any module that it
 // depends on, a type argument's included, and no dead ID is passed back to the runtime. Calls need
-// the session's lock, and an entry is valid while that is held or the thing is known to live; its
-// `id` is good for the whole recording. NULL means that the runtime could not say, or no memory.
+// the session's lock, and an entry is valid while that is held; its `id` is good for the whole
+// recording. NULL means that the runtime could not say, or no memory.
 #pragma once
 
 #include "agent/dictionary.h"
@@ -23,8 +23,11 @@ typedef struct {
     clr_metadata *metadata; // through catalog_metadata
 } catalog_module;
 
-// The modules, of those that can unload, whose unloading ends an entry.
+// The modules, of those that can unload, whose unloading ends an entry. Where the runtime does not
+// tell them all, any unloading ends it, though the thing itself may live on.
 typedef VECTOR(clr_module) catalog_owners;
+
+bool catalog_dies_with(const catalog_owners *owners, clr_module module);
 
 typedef struct {
     uint32_t id;
@@ -59,6 +62,7 @@ clr_metadata *catalog_metadata(catalog *c, const catalog_module *module);
 
 // For the session, from the runtime's callbacks.
 void catalog_module_loading(catalog *c, clr_module module);
+void catalog_module_loaded(catalog *c, clr_module module);
 void catalog_module_unloading(catalog *c, clr_module module);
 
 // Returns whether the method was known.

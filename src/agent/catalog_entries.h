@@ -12,10 +12,12 @@ struct catalog {
     map functions;    // by runtime ID
     map definitions;  // methods, by their module's serial and their token
     uint32_t last_serial;
+    bool has_met_collectible;
 };
 
 // Each returns false when out of memory.
 bool catalog_owners_add(catalog *c, catalog_owners *owners, const catalog_module *module);
+bool catalog_owners_add_unknown(catalog *c, catalog_owners *owners);
 bool catalog_owners_merge(catalog_owners *owners, const catalog_owners *more);
 
 // Each accepts NULL.

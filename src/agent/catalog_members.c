@@ -6,10 +6,17 @@
 #include <string.h>
 
 enum {
-    MAX_TYPE_DEPTH = 24
+    MAX_TYPE_DEPTH = 24,
+    MAX_ARGUMENT_NAME = 2048, // or Pair<T, T> within itself would double the name at each level
 };
 
 static const catalog_type *type_of(catalog *c, clr_class id, int depth);
+
+// Makes the owners of a type argument or an element, which is NULL if it has no entry, the whole's.
+static bool inherit_owners(catalog *c, catalog_owners *owners, const catalog_type *part) {
+    return part ? catalog_owners_merge(owners, &part->owners)
+                : catalog_owners_add_unknown(c, owners);
+}
 
 // Names the type arguments both ways, and makes their owners the entry's too. One that cannot be
 // named is left to its parameter's name.
@@ -19,14 +26,15 @@ static bool name_arguments(catalog *c, const clr_type_arguments *ids, int depth,
     *qualified = *brief = (names_arguments){.count = ids->count};
     for (uint32_t i = 0; i < ids->count; i++) {
         const catalog_type *type = type_of(c, ids->items[i], depth + 1);
-        if (type && !catalog_owners_merge(owners, &type->owners))
+        if (!inherit_owners(c, owners, type))
             return false;
-        if (type && strcmp(type->name, "T") != 0) {
+        if (type && strcmp(type->name, "T") != 0 && strlen(type->name) <= MAX_ARGUMENT_NAME) {
             qualified->items[i] = type->name;
             brief->items[i] = type->short_name;
         }
     }
-    return true;
+    // The list may have been cut short.
+    return ids->count < CLR_MAX_TYPE_ARGUMENTS || catalog_owners_add_unknown(c, owners);
 }
 
 static bool describe_type(catalog *c, clr_class id, int depth, catalog_type *type, buffer *name,
@@ -39,7 +47,7 @@ static bool describe_type(catalog *c, clr_class id, int depth, catalog_type *typ
         names_add_array(name, element ? element->name : "void*", info.rank);
         names_add_array(short_name, element ? element->short_name : "void*", info.rank);
         type->module_id = element ? element->module_id : 0;
-        return !element || catalog_owners_merge(&type->owners, &element->owners);
+        return inherit_owners(c, &type->owners, element);
     }
     const catalog_module *module = catalog_module_of(c, info.module);
     clr_metadata *metadata = module ? catalog_metadata(c, module) : NULL;
@@ -98,6 +106,16 @@ static bool describe_method(catalog *c, const clr_function_info *info, catalog_m
     return true;
 }
 
+// Older runtimes give no class for code that reference types share. Yet the code of
+// Dictionary<string, S> goes with the module of the struct S.
+static bool describe_compiled(catalog *c, clr_function function, catalog_method *method,
+                              buffer *name) {
+    clr_function_info info;
+    return clr_describe_function(c->runtime, function, &info) &&
+           (info.owner || catalog_owners_add_unknown(c, &method->owners)) &&
+           describe_method(c, &info, method, name);
+}
+
 static bool describe_dynamic(catalog *c, clr_function function, catalog_method *method,
                              buffer *name) {
     clr_module module = 0;
@@ -131,10 +149,8 @@ const catalog_method *catalog_method_of(catalog *c, clr_function function) {
     if (method || !function || !(method = calloc(1, sizeof *method)))
         return method;
     buffer name = {0};
-    clr_function_info info;
     bool is_described = describe_dynamic(c, function, method, &name) ||
-                        (clr_describe_function(c->runtime, function, &info) &&
-                         describe_method(c, &info, method, &name));
+                        describe_compiled(c, function, method, &name);
     return add_method(c, &c->functions, function, method, &name, is_described);
 }
 

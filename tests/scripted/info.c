@@ -101,7 +101,7 @@ static hresult is_array_class(void *self, class *id, uint32_t *kind, class **ele
     if (id->module)
         return 1; // S_FALSE
     PUT(kind, ELEMENT_CLASS);
-    PUT(element, id->argument);
+    PUT(element, id->hides_argument ? NULL : id->argument);
     PUT(rank, 1);
     return OK;
 }
@@ -132,7 +132,7 @@ static hresult get_function_info(void *self, function *id, class **type, module 
     (void)self;
     if (!LIVE(id))
         return DATA_INCOMPLETE;
-    PUT(type, id->class);
+    PUT(type, id->hides_class ? NULL : id->class);
     PUT(owner, id->class->module);
     PUT(token, id->token);
     return OK;

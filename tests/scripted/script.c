@@ -31,12 +31,14 @@ enum {
     PART_LIST,
     PART_LISTS,
     LATE,
+    SECRETIVE,
     CLASS_COUNT
 };
 enum {
     RUN,
     ADD,
-    CLEAN_UP
+    CLEAN_UP,
+    SHARED
 };
 enum {
     DOMAIN_ID = 2,
@@ -51,7 +53,7 @@ static function *const functions = world.functions;
 static thread *const worker = &world.threads[1];
 
 static int round_number;
-static uint32_t list_token, add_token;
+static uint32_t list_token, add_token, shared_tokens[2];
 static uint32_t new_objects[CLASS_COUNT];
 static sem_t worker_parked, collection_over;
 
@@ -62,6 +64,8 @@ static void load_module(module *loaded, const char *name) {
 }
 
 static void announce_module(module *loaded) {
+    // Until it has loaded, a module can be asked nothing.
+    RAISE(MODULE_LOAD_STARTED, loaded, 0, 0);
     loaded->alive = true;
     RAISE(MODULE_LOAD_FINISHED, loaded, OK, 0);
     RAISE(MODULE_ATTACHED, loaded, loaded, 0);
@@ -147,6 +151,15 @@ static void start_thread(thread *self) {
     RAISE(THREAD_ASSIGNED, self, self->os_id, 0);
 }
 
+// A function and a class that die with Parts, though nothing the runtime says of them shows it.
+static void allocate_secretively(void) {
+    classes[SECRETIVE].hides_argument = round_number % 2 == 0;
+    load_class(SECRETIVE, NULL, 0, &classes[PART]);
+    functions[SHARED].hides_class = true;
+    compile(SHARED, PART_LIST, shared_tokens[round_number % 2]);
+    run_in(SHARED, allocate, SECRETIVE);
+}
+
 static void *work(void *unused) {
     module *plugin = &modules[PLUGIN], *parts = &modules[PARTS];
     start_thread(worker);
@@ -171,6 +184,7 @@ static void *work(void *unused) {
         run_in(RUN, allocate, index);
     run_in(ADD, allocate, PART_LISTS);
     run_in(ADD, stay_busy, BUSY_NS);
+    allocate_secretively();
 
     RAISE(DOMAIN_SHUTDOWN_STARTED, DOMAIN_ID, 0, 0);
     load_class(LATE, plugin, late, NULL);
@@ -239,6 +253,8 @@ static void load_core_library(void) {
     uint32_t keeper = define_type(core, "Host.Keeper", false);
     list_token = define_type(core, "Host.List`1", false);
     add_token = define_method(core, list_token, "Add");
+    shared_tokens[0] = define_method(core, keeper, "Even");
+    shared_tokens[1] = define_method(core, keeper, "Odd");
     announce_module(core);
     load_class(KEEPER, core, keeper, NULL);
     load_class(KEEPERS, NULL, 0, &classes[KEEPER]);

@@ -58,6 +58,7 @@ typedef struct class {
     module *module; // NULL for an array
     uint32_t token;
     struct class *argument; // an array's element, or a generic instance's one argument
+    bool hides_argument;    // as an array of pointers does
 } class;
 
 typedef struct function {
@@ -65,6 +66,7 @@ typedef struct function {
     class *class;
     uint32_t token;
     uint8_t *code;
+    bool hides_class; // as code that reference types share does
 } function;
 
 typedef struct thread {
