@@ -1,6 +1,5 @@
 #include "agent/addresses.h"
 
-#include "agent/locations.h"
 #include "os/images.h"
 
 #include <string.h>
@@ -142,12 +141,13 @@ static address *name_native(addresses *all, const os_image *image, uintptr_t at)
     return found;
 }
 
-static address *name_managed(addresses *all, uintptr_t at, bool is_call, const clr_code *code) {
+static address *name_managed(addresses *all, uintptr_t at, location_kind kind,
+                             const clr_code *code) {
     const catalog_method *method = catalog_method_of(session_catalog(all->session), code->function);
     if (!method)
         return NULL;
     uint32_t frames[LOCATIONS_MAX_FRAMES];
-    size_t count = locations_frames(all->locations, at, is_call, code, method, frames);
+    size_t count = locations_frames(all->locations, at, kind, code, method, frames);
     address *found = new_address(ADDRESS_MANAGED, frames, count);
     if (!found)
         return NULL;
@@ -159,7 +159,7 @@ static address *name_managed(addresses *all, uintptr_t at, bool is_call, const c
     return found;
 }
 
-static address *name(addresses *all, uintptr_t at, bool is_call, map **home) {
+static address *name(addresses *all, uintptr_t at, location_kind kind, map **home) {
     const os_image *image = os_image_at(at);
     clr_code code;
     if (image) {
@@ -168,26 +168,26 @@ static address *name(addresses *all, uintptr_t at, bool is_call, map **home) {
     }
     *home = &all->transient;
     if (clr_code_at(session_runtime(all->session), at, &code)) {
-        address *found = name_managed(all, at, is_call, &code);
+        address *found = name_managed(all, at, kind, &code);
         *home = found && !found->may_unload ? &all->lasting : *home;
         return found;
     }
     // A thread was running there, in no library and no method. Stubs jump on and make no calls,
     // so such a return address is a wrong turn of the walk.
     uint8_t instruction;
-    if (is_call || !os_read_memory(at, &instruction, 1))
+    if (kind != LOCATION_INTERRUPTED || !os_read_memory(at, &instruction, 1))
         return NULL;
     uint32_t stub = dictionary_label(session_dictionary(all->session), METHOD_STUB, "[stub]");
     return new_address(ADDRESS_STUB, &stub, 1);
 }
 
-const address *addresses_find(addresses *all, uintptr_t at, bool is_call) {
+const address *addresses_find(addresses *all, uintptr_t at, location_kind kind) {
     address *found = map_get_pointer(&all->lasting, at);
     if (found || (found = map_get_pointer(&all->native, at)) ||
         (found = map_get_pointer(&all->transient, at)))
         return found;
     map *home = NULL;
-    found = name(all, at, is_call, &home);
+    found = name(all, at, kind, &home);
     if (found && map_put_pointer(home, at, found))
         return found;
     free(found);
@@ -198,7 +198,7 @@ const address *addresses_find(addresses *all, uintptr_t at, bool is_call) {
 
 static os_code look_up(void *self, uintptr_t at) {
     // What the walk itself found is known by now; the rest are return addresses.
-    const address *found = addresses_find(self, at, true);
+    const address *found = addresses_find(self, at, LOCATION_CALL);
     switch (found->kind) {
     case ADDRESS_UNKNOWN:
         return (os_code){.kind = OS_CODE_NONE};

@@ -1,7 +1,7 @@
 // What each address of code is, as frames of the recording. Calls need the session's lock.
 #pragma once
 
-#include "agent/session.h"
+#include "agent/locations.h"
 #include "os/stack.h"
 
 typedef enum {
@@ -33,7 +33,7 @@ addresses *addresses_new(session *s);
 void addresses_free(addresses *all);
 
 // Never NULL. Valid until addresses_tidy or addresses_forget_unloaded.
-const address *addresses_find(addresses *all, uintptr_t at, bool is_call);
+const address *addresses_find(addresses *all, uintptr_t at, location_kind kind);
 
 // For os_stack_recover.
 os_code_map addresses_code_map(addresses *all);

@@ -174,7 +174,29 @@ static size_t inlined_frames(locations *l, const body *b, const clr_inlined_rang
     return depth < max ? depth : max;
 }
 
-size_t locations_frames(locations *l, uintptr_t address, bool is_call, const clr_code *code,
+// An allocation too can lie in the range of a method inlined before it. It belongs to the innermost
+// one whose IL allocates.
+static clr_inlined_range find_allocator(locations *l, const body *b, clr_inlined_range range) {
+    while (range.method != 0) {
+        const catalog_method *method = inlined_method(l, b, range.method);
+        il_body il;
+        uint32_t count = 0;
+        uint32_t only = IL_NO_OFFSET;
+        if (method && read_il(l, method, &il)) {
+            count = il_count_allocations(&il, &only);
+            il_body_free(&il);
+        }
+        if (count) {
+            range.il_offset = count == 1 ? only : range.il_offset;
+            break;
+        }
+        range.method = b->inlining.methods.items[range.method].parent;
+        range.il_offset = IL_NO_OFFSET;
+    }
+    return range;
+}
+
+size_t locations_frames(locations *l, uintptr_t address, location_kind kind, const clr_code *code,
                         const catalog_method *method, uint32_t frames[LOCATIONS_MAX_FRAMES]) {
     if (!code->start || address < code->start || !method->token) {
         frames[0] = frame_of(l, method, IL_NO_OFFSET, 0);
@@ -187,7 +209,12 @@ size_t locations_frames(locations *l, uintptr_t address, bool is_call, const clr
 
     size_t index = LAST_STARTED(&b->inlining.ranges, native_offset, offset);
     const clr_inlined_range *range = index == SIZE_MAX ? NULL : &b->inlining.ranges.items[index];
-    if (!range || range->method == 0 || (is_call && !makes_call(l, b, range)))
+    clr_inlined_range allocator;
+    if (range && kind == LOCATION_ALLOCATION) {
+        allocator = find_allocator(l, b, *range);
+        range = &allocator;
+    }
+    if (!range || range->method == 0 || (kind == LOCATION_CALL && !makes_call(l, b, range)))
         return 1;
     return 1 + inlined_frames(l, b, range, frames + 1, LOCATIONS_MAX_FRAMES - 1);
 }

@@ -9,15 +9,20 @@ enum {
 
 typedef struct locations locations;
 
+// What the instruction at an address was doing.
+typedef enum {
+    LOCATION_INTERRUPTED,
+    LOCATION_CALL,
+    LOCATION_ALLOCATION, // a call of the runtime's allocator
+} location_kind;
+
 // One per session, made and freed with its stack namer.
 locations *locations_new(session *s);
 void locations_free(locations *l);
 
 // Puts the frames at `address` in `frames`, the method itself first and then what is inlined
-// there, and returns how many: at least one. The address is that of an interrupted instruction, or
-// with `is_call`, lies inside a caller's call. Asked once for each address, with the session's
-// lock.
-size_t locations_frames(locations *l, uintptr_t address, bool is_call, const clr_code *code,
+// there, and returns how many: at least one. Asked once for each address, with the session's lock.
+size_t locations_frames(locations *l, uintptr_t address, location_kind kind, const clr_code *code,
                         const catalog_method *method, uint32_t frames[LOCATIONS_MAX_FRAMES]);
 
 // Some code has unloaded: drop whatever is kept by address or by runtime ID.

@@ -102,7 +102,7 @@ static bool enqueue(samples *all, thread *t, const os_registers *registers, bool
 
     *entry = (queued){
         .what = *what,
-        .circumstances = {t->activity, in_kernel, !registers},
+        .circumstances = {t->activity, in_kernel, !registers, what->kind == SAMPLE_ALLOCATION},
         .frame_count = walk.count,
         .spill_count = walk.spill_count,
         .awaiter_count = (uint32_t)find_awaiters(all, t, &walk, words),
@@ -136,6 +136,11 @@ void samples_capture(samples *all, const sample *what) {
 
 uint32_t samples_name_stack(samples *all, const os_stack *stack) {
     return stacks_name(all->stacks, stack, (stack_circumstances){.is_from_callback = true});
+}
+
+uint32_t samples_name_allocation(samples *all, const os_stack *stack) {
+    stack_circumstances circumstances = {.is_from_callback = true, .is_allocating = true};
+    return stacks_name(all->stacks, stack, circumstances);
 }
 
 sample_stacks samples_name_waiting(samples *all, thread *t, const os_stack *stack) {

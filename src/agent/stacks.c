@@ -33,14 +33,17 @@ void stacks_free(stacks *all) {
     free(all);
 }
 
-static void find_addresses(stacks *all, const os_stack *walk) {
+static void find_addresses(stacks *all, const os_stack *walk, bool is_allocating) {
     os_code_map code = addresses_code_map(all->known);
     const uintptr_t *spill = walk->spill;
     const address *callee = NULL;
     all->count = 0;
     for (size_t i = 0; i < walk->count && all->count < MAX_ADDRESSES; i++) {
         const os_frame *frame = &walk->frames[i];
-        const address *found = addresses_find(all->known, frame->address, !frame->is_interrupted);
+        location_kind call = is_allocating ? LOCATION_ALLOCATION : LOCATION_CALL;
+        const address *found = addresses_find(all->known, frame->address,
+                                              frame->is_interrupted ? LOCATION_INTERRUPTED : call);
+        is_allocating &= found->kind != ADDRESS_MANAGED;
         bool is_replaced =
             callee && callee->is_replacement && callee->code.function == found->code.function;
         if (!is_replaced)
@@ -52,7 +55,8 @@ static void find_addresses(stacks *all, const os_stack *walk) {
                                                          MAX_SKIPPED)
                                       : 0;
         for (size_t n = 0; n < count; n++)
-            callee = all->chain[all->count++] = addresses_find(all->known, skipped[n], true);
+            callee = all->chain[all->count++] =
+                addresses_find(all->known, skipped[n], LOCATION_CALL);
         spill += frame->spilled;
     }
 }
@@ -92,7 +96,7 @@ static uint32_t push_range(stacks *all, uint32_t stack, size_t from, size_t to,
 
 uint32_t stacks_name(stacks *all, const os_stack *walk, stack_circumstances circumstances) {
     addresses_tidy(all->known);
-    find_addresses(all, walk);
+    find_addresses(all, walk, circumstances.is_allocating);
 
     // The native frames at the leaf, and the outermost of the runtime's among them.
     size_t native = 0;

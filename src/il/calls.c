@@ -5,6 +5,8 @@
 enum {
     OP_CALLVIRT = 0x6f,
     OP_NEWOBJ = 0x73,
+    OP_BOX = 0x8c,
+    OP_NEWARR = 0x8d,
 };
 
 static const struct {
@@ -51,6 +53,17 @@ bool il_statement_calls(const il_body *body, uint32_t offset) {
         if (is_call(&body->instructions[i]))
             return true;
     return false;
+}
+
+uint32_t il_count_allocations(const il_body *body, uint32_t *only) {
+    uint32_t count = 0;
+    *only = IL_NO_OFFSET;
+    for (uint32_t i = 0; i < body->count; i++) {
+        uint16_t opcode = body->instructions[i].opcode;
+        if (opcode == OP_NEWOBJ || opcode == OP_NEWARR || opcode == OP_BOX)
+            *only = count++ ? IL_NO_OFFSET : body->instructions[i].offset;
+    }
+    return count;
 }
 
 uint32_t il_only_call(const il_body *body, uint32_t token) {

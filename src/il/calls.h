@@ -12,5 +12,8 @@ uint32_t il_count_calls(const il_body *body);
 // or branch, so a call after a conditional expression is missed.
 bool il_statement_calls(const il_body *body, uint32_t offset);
 
+// How many instructions can make an object. `only` is the offset of a sole one, or IL_NO_OFFSET.
+uint32_t il_count_allocations(const il_body *body, uint32_t *only);
+
 // The offset of the call of the method with this token, or IL_NO_OFFSET unless there is just one.
 uint32_t il_only_call(const il_body *body, uint32_t token);
