@@ -21,6 +21,13 @@ static void on_module_loading(void *self, clr_module module) {
     session_unlock(s);
 }
 
+static void on_module_loaded(void *self, clr_module module) {
+    session *s = self;
+    session_lock(s);
+    catalog_module_loaded(s->catalog, module);
+    session_unlock(s);
+}
+
 static void on_module_unloading(void *self, clr_module id) {
     session *s = self;
     session_lock(s);
@@ -109,6 +116,7 @@ static bool claim_mode(session *s, failure *why) {
 static bool start_core(session *s, failure *why) {
     static const clr_listener listener = {
         .module_loading = on_module_loading,
+        .module_loaded = on_module_loaded,
         .module_unloading = on_module_unloading,
         .dynamic_method_unloading = on_dynamic_method_unloading,
         .shutdown = on_shutdown,
@@ -118,6 +126,8 @@ static bool start_core(session *s, failure *why) {
         return fail(why, "the agent ran out of memory");
     threads_refresh(s->threads);
     s->unloads = clr_listen(s->runtime, &listener, s, CLR_MODULE_LOADS | CLR_DYNAMIC_UNLOADS, why);
+    if (s->unloads && s->request.attached && !clr_each_module(s->runtime, on_module_loaded, s))
+        return fail(why, "the runtime would not list its modules");
     return s->unloads && threads_listen(s->threads, why);
 }
 

@@ -222,10 +222,7 @@ bool trace_methods_any_hooked(const trace_methods *methods) {
 }
 
 static bool dies_with(const catalog_method *method, const catalog_module *module) {
-    for (size_t i = 0; i < method->owners.count; i++)
-        if (method->owners.items[i] == module->module)
-            return true;
-    return method->module == module;
+    return catalog_dies_with(&method->owners, module->module) || method->module == module;
 }
 
 void trace_methods_forget(trace_methods *methods, const catalog_module *unloading) {
