@@ -119,6 +119,21 @@ export function weighSymbols({ parent, symbol, outermost }, weights, category) {
 }
 
 /**
+ * Gives each stack's weight to its innermost method of the program's own, which is the code that a
+ * reader can change. Returns weights by symbol.
+ * @param {Forest} forest @param {Weights} weights @param {Uint32Array} category by symbol
+ */
+export function chargeToOwn({ parent, symbol }, weights, category) {
+  const charged = new Float64Array(category.length);
+  const owner = new Uint32Array(symbol.length);
+  for (let stack = 1; stack < symbol.length; stack++) {
+    owner[stack] = category[symbol[stack]] === Category.OWN ? stack : owner[parent[stack]];
+    if (owner[stack] !== 0) charged[symbol[owner[stack]]] += weights.self[stack];
+  }
+  return charged;
+}
+
+/**
  * The weight of the stacks that hold a matching symbol, each counted once.
  * @param {Forest} forest @param {Weights} weights @param {Uint8Array} matches by symbol
  */

@@ -12,6 +12,7 @@ import { Kind, kindSet } from './recording.js';
  * @property {import('./format.js').Format} format
  * @property {'weight' | 'count'} column
  * @property {string} [counts] The title of the samples' counts, where they mean something.
+ * @property {boolean} [waits] Whether it holds time in which threads did not run.
  * @property {string} leaders The title of its heaviest methods.
  */
 
@@ -39,6 +40,7 @@ const MEASURES = [
     kinds: STATES,
     needs: OFF_CPU,
     ...TIME,
+    waits: true,
     leaders: 'Where threads spent their time',
   },
   {
@@ -48,7 +50,14 @@ const MEASURES = [
     ...TIME,
     leaders: 'Hottest methods',
   },
-  { key: 'waiting', title: 'Waiting time', kinds: OFF_CPU, ...TIME, leaders: 'Longest waits' },
+  {
+    key: 'waiting',
+    title: 'Waiting time',
+    kinds: OFF_CPU,
+    ...TIME,
+    waits: true,
+    leaders: 'Longest waits',
+  },
   {
     key: 'allocations',
     title: 'Allocated bytes',
@@ -64,6 +73,7 @@ const MEASURES = [
     kinds: kindSet(Kind.LOCK_WAIT),
     ...TIME,
     counts: 'Waits',
+    waits: true,
     leaders: 'Longest lock waits',
   },
   {
@@ -72,6 +82,7 @@ const MEASURES = [
     kinds: kindSet(Kind.TASK_WAIT),
     ...TIME,
     counts: 'Waits',
+    waits: true,
     leaders: 'Longest blocked',
   },
   {

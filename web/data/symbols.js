@@ -17,6 +17,9 @@ export const Category = { OWN: 0, FRAMEWORK: 1, NATIVE: 2, GC: 3, JIT: 4, TYPE: 
 /** Stands for "no symbol", and for the root of every tree. */
 export const NONE = -1;
 
+/** Last words of a name that say nothing without the word before. */
+const PART_OF_MEMBER = /^(get|set|init|add|remove|lambda#\d+)$/;
+
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}]/gu;
 
 /**
@@ -29,7 +32,7 @@ export function printable(text) {
 
 /**
  * Splits `Shop.Cart.Add(Item, int)` into `Shop.`, `Cart.Add` and `(Item, int)`, so that the part
- * which tells methods apart is the last to be cut off.
+ * which tells methods apart is the last to be cut off. `member` is `Add`.
  * @param {Symbols} symbols @param {number} symbol
  */
 export function splitName(symbols, symbol) {
@@ -46,8 +49,16 @@ export function splitName(symbols, symbol) {
     else if (c === '>') depth--;
     else if (c === '.' && depth === 0 && name[end - 1] !== '.') dots.push(end);
   }
-  const start = dots[Math.max(0, dots.length - keep)] + 1;
-  return { prefix: name.slice(0, start), core: name.slice(start, end), suffix: name.slice(end) };
+  const extra = managed && PART_OF_MEMBER.test(name.slice(dots[dots.length - 1] + 1, end)) ? 1 : 0;
+  const startOfLast = (/** @type {number} */ count) =>
+    dots[Math.max(0, dots.length - count - extra)] + 1;
+  const start = startOfLast(keep);
+  return {
+    prefix: name.slice(0, start),
+    core: name.slice(start, end),
+    suffix: name.slice(end),
+    member: name.slice(startOfLast(managed ? 1 : keep), end),
+  };
 }
 
 /**

@@ -43,11 +43,10 @@ function shadeOf({ layout, style, symbols, matches }, node) {
  * @param {CanvasRenderingContext2D} context @param {Scene} scene @param {Node} node @param {number} room */
 function labelOf(context, { symbols, style }, node, room) {
   if (node.symbol === NONE) return fitText(context, style.rootTitle, room);
-  const { core, suffix } = splitName(symbols, node.symbol);
+  const { core, suffix, member } = splitName(symbols, node.symbol);
   const forms = room > 60 ? [core + suffix, core] : [core];
-  const last = /^[\w.<>, ]+\.([\w]+)$/.exec(core)?.[1] ?? core;
   return (
-    forms.find((form) => context.measureText(form).width <= room) ?? fitText(context, last, room)
+    forms.find((form) => context.measureText(form).width <= room) ?? fitText(context, member, room)
   );
 }
 

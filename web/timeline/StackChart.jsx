@@ -13,6 +13,7 @@ import { timeAt, xOf } from './bins.js';
 /** @import { Recording } from '../data/recording.js' */
 
 const ANY_STATE = measureNamed('wall');
+const WIDEST_BRIDGE = 6;
 
 /**
  * The stack that the thread had at the middle of each pixel, or 0.
@@ -31,6 +32,16 @@ function stacksByPixel({ samples }, shown, async, axis) {
         Math.max(0, Math.round(left)),
         Math.round(right),
       );
+  }
+  return bridge(stacks);
+}
+
+/** Closes the narrow gaps that a thread leaves whenever it is off its processor. @param {Uint32Array} stacks */
+function bridge(stacks) {
+  for (let x = 0, last = -Infinity; x < stacks.length; x++) {
+    if (stacks[x] === 0) continue;
+    if (x - last <= WIDEST_BRIDGE) stacks.fill(stacks[x], last + 1, x);
+    last = x;
   }
   return stacks;
 }

@@ -10,6 +10,8 @@ import { Brush } from './Brush.jsx';
 import { paintLayers, paintTicks } from './paint.js';
 
 const LABEL_HEIGHT = 15;
+/** Pixels a bin. Narrower bins hold so few samples that they show only chance. */
+const BAR = 5;
 
 /**
  * What ran when, by category; or without samples of that, what was allocated.
@@ -18,7 +20,7 @@ const LABEL_HEIGHT = 15;
  */
 function activity({ samples, forest, symbols, kinds }, threads, axis) {
   const { time, weight, kind, thread, stack } = samples;
-  const layers = CATEGORIES.map(({ key }) => makeLayer(axis, `${key}-box`));
+  const layers = CATEGORIES.map(({ key }) => makeLayer(axis, key));
   const shown = kinds & kindSet(Kind.RUNNING) ? Kind.RUNNING : Kind.ALLOCATION;
   for (let i = 0; i < time.length; i++) {
     if (kind[i] !== shown || !threads[thread[i]]) continue;
@@ -58,8 +60,11 @@ export function Strip() {
   const axis = useMemo(() => ({ from: 0, to: duration, width }), [duration, width]);
   const paint = useCallback(
     (/** @type {CanvasRenderingContext2D} */ context) => {
-      const layers = activity(recording, filter.threads, axis);
+      const bars = Math.round(axis.width / BAR);
+      const layers = activity(recording, filter.threads, { ...axis, width: bars });
       paintTicks(context, theme, axis, height, LABEL_HEIGHT / 2 + 1);
+      context.scale(axis.width / bars, 1);
+      context.globalAlpha = 0.75;
       paintLayers(
         context,
         theme,

@@ -28,10 +28,10 @@ const LEAST = 0.45;
 /** A thread's states from the foot of its lane up. Waits with a known cause cover plain waiting. */
 export const STATES = [
   { key: 'running', title: 'Running', kinds: [Kind.RUNNING] },
-  { key: 'gc', title: 'Held by the GC', kinds: [] },
-  { key: 'lock', title: 'Waiting for a lock', kinds: [Kind.LOCK_WAIT] },
-  { key: 'blocked', title: 'Blocked on a task', kinds: [Kind.TASK_WAIT] },
-  { key: 'ready', title: 'Ready to run', kinds: [Kind.READY] },
+  { key: 'gc', title: 'Held by GC', kinds: [] },
+  { key: 'lock', title: 'Lock wait', kinds: [Kind.LOCK_WAIT] },
+  { key: 'blocked', title: 'Task wait', kinds: [Kind.TASK_WAIT] },
+  { key: 'ready', title: 'Ready', kinds: [Kind.READY] },
   { key: 'waiting', title: 'Waiting', kinds: [Kind.WAITING] },
 ];
 const HELD = 1;
@@ -274,7 +274,7 @@ export function eventLanes(recording, filter) {
         events: waits,
       },
       (row) => [time[row] - weight[row], time[row]],
-      (row) => momentOf(recording, row, 'Waiting for a lock', 'lock'),
+      (row) => momentOf(recording, row, 'Lock wait', 'lock'),
     ),
     ...pointLane(recording, filter.threads, {
       kind: Kind.EXCEPTION,

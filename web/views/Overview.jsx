@@ -1,15 +1,16 @@
 import { useMemo } from 'preact/hooks';
-import { counted, formatBytes, formatCount, formatShare, formatTime } from '../data/format.js';
+import { chargeToOwn } from '../data/forest.js';
+import { counted, formatBytes, formatCount, formatTime } from '../data/format.js';
 import { eventsInScope, gather } from '../data/selection.js';
-import { CATEGORIES, Category, NONE } from '../data/symbols.js';
+import { NONE } from '../data/symbols.js';
 import { topDown } from '../data/tree.js';
 import { Flame } from '../flame/Flame.jsx';
 import { usePage, useProfile } from '../page.js';
-import { Card, Legend, Tiles } from '../parts/controls.jsx';
-import { Name } from '../parts/Name.jsx';
+import { Card, Tiles } from '../parts/controls.jsx';
+import { Answer } from './Answer.jsx';
 import { flameStyle } from './FlameView.jsx';
 import { HeapTypes } from './HeapView.jsx';
-import { MethodList, ThreadList, TypeList } from './lists.jsx';
+import { MethodList, OwnList, ThreadList, TypeList } from './lists.jsx';
 
 /** @import { Profile } from '../page.js' */
 
@@ -34,9 +35,10 @@ function totalsOf({ recording, filter, measures, heap }) {
   for (const measure of measures.filter(({ key }) => key !== 'wall' && key !== 'blocked')) {
     const { byThread, counts } = gather(recording, measure, filter);
     const threads = counted(byThread.filter(Boolean).length, 'thread');
-    const note = counts
-      ? `${formatCount(sum(counts))} ${measure.counts?.toLowerCase()}`
-      : `on ${threads}`;
+    const note =
+      counts && measure.counts
+        ? counted(sum(counts), measure.counts.slice(0, -1).toLowerCase())
+        : `on ${threads}`;
     tiles.push({ title: measure.title, value: measure.format(sum(byThread)), note });
   }
   if (recording.collections.length > 0) {
@@ -55,44 +57,6 @@ function totalsOf({ recording, filter, measures, heap }) {
       note: counted(heap.count, 'object'),
     });
   return tiles;
-}
-
-/** The heaviest method in one sentence, and how the whole divides among the categories. */
-function Answer() {
-  const { symbols, update } = usePage();
-  const { selection } = useProfile();
-  const { bySymbol, measure, total } = selection;
-  const shares = CATEGORIES.map((category) => ({ ...category, weight: 0 }));
-  let leader = -1;
-  bySymbol.self.forEach((weight, symbol) => {
-    if (symbols.category[symbol] === Category.TYPE) return;
-    shares[symbols.category[symbol]].weight += weight;
-    if (weight > (bySymbol.self[leader] ?? 0)) leader = symbol;
-  });
-  if (leader < 0) return null;
-  const present = shares.filter(({ weight }) => weight > 0);
-  return (
-    <section class="answer" aria-label="Summary">
-      <p>
-        <b>{formatShare(bySymbol.self[leader], total)}</b> of{' '}
-        {measure.title.replace(/^[A-Z][a-z]/, (start) => start.toLowerCase())} in
-        <button onClick={() => update({ view: 'flame', method: leader })}>
-          <Name symbol={leader} />
-        </button>
-      </p>
-      <div class="proportions">
-        {present.map(({ key, weight }) => (
-          <i key={key} style={{ flexGrow: weight / total, background: `var(--${key})` }} />
-        ))}
-      </div>
-      <Legend
-        entries={present.map(({ key, title, weight }) => ({
-          key,
-          title: `${title} ${formatShare(weight, total)}`,
-        }))}
-      />
-    </section>
-  );
 }
 
 function Findings() {
@@ -125,7 +89,8 @@ function More({ view, children }) {
   );
 }
 
-function StackCards() {
+/** @param {{charged: Float64Array}} props */
+function StackCards({ charged }) {
   const { recording, selection } = useProfile();
   const { measure } = selection;
   const root = useMemo(() => topDown(selection), [selection]);
@@ -136,11 +101,19 @@ function StackCards() {
       <Card title={measure.leaders} action={<More view="methods">All methods</More>}>
         <MethodList opens="flame" brief />
       </Card>
-      <Card title={hasTypes ? 'Types' : 'Threads'}>
-        {hasTypes ? <TypeList opens="flame" /> : <ThreadList />}
+      <Card title="Own methods, with the framework code they call">
+        <OwnList charged={charged} />
       </Card>
       <Card title="Flame graph" wide action={<More view="flame">Explore</More>}>
         <Flame root={root} style={style} opens="flame" />
+      </Card>
+      {hasTypes && (
+        <Card title="Types">
+          <TypeList opens="flame" />
+        </Card>
+      )}
+      <Card title="Threads" wide={!hasTypes}>
+        <ThreadList />
       </Card>
     </>
   );
@@ -170,17 +143,21 @@ function About() {
 
 export function Overview() {
   const profile = useProfile();
-  const { recording, filter, measures, heap } = profile;
+  const { recording, filter, measures, heap, selection } = profile;
+  const charged = useMemo(
+    () => chargeToOwn(selection.forest, selection.weights, recording.symbols.category),
+    [recording, selection],
+  );
   const tiles = useMemo(() => totalsOf(profile), [recording, filter]);
   return (
     <div class="overview" tabIndex={-1}>
       <div class="lead">
-        <Answer />
+        <Answer charged={charged} />
         <Tiles tiles={tiles} />
       </div>
       <Findings />
       <div class="cards">
-        {measures.length > 0 && <StackCards />}
+        {measures.length > 0 && <StackCards charged={charged} />}
         {heap && (
           <Card
             title="Types that retain most"

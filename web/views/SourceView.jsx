@@ -130,10 +130,10 @@ function filesOf(lines) {
   return [...files.values()].sort((a, b) => b.self - a.self);
 }
 
-/** The heaviest lines, as a list that leads to them. @param {{first: number}} props */
-export function HottestLines({ first }) {
+/** @param {{lines: Line[]}} props */
+function HottestLines({ lines }) {
   const { update } = usePage();
-  const { recording, selection, lines } = useProfile();
+  const { recording, selection } = useProfile();
   const hottest = useMemo(
     () => lines.filter((line) => line.self > 0).sort((a, b) => b.self - a.self),
     [lines],
@@ -141,7 +141,7 @@ export function HottestLines({ first }) {
   return (
     <Ranking
       title="Heaviest lines"
-      first={first}
+      first={10}
       entries={hottest}
       label={({ file, line }) => `${printable(fileName(recording.files[file].path))}:${line}`}
       figure={({ self }) => selection.measure.format(self)}
@@ -153,18 +153,22 @@ export function HottestLines({ first }) {
 
 /** Opens at the line in the URL, or else at the heaviest of the selected method or of all. */
 export function SourceView() {
-  const { state, update } = usePage();
+  const { state, update, matches } = usePage();
   const { recording, selection, lines } = useProfile();
-  const files = useMemo(() => filesOf(lines), [lines]);
+  const found = useMemo(
+    () => lines.filter(({ symbol }) => matches?.[symbol] !== 0),
+    [lines, matches],
+  );
+  const files = useMemo(() => filesOf(found), [found]);
   const inFile = lines.filter((line) => line.file === state.file);
   const ofMethod = lines.filter((line) => line.symbol === state.method);
-  const candidates = [inFile, ofMethod, lines].find((some) => some.length > 0) ?? lines;
+  const candidates = [inFile, ofMethod, found].find((some) => some.length > 0) ?? lines;
   const heaviest = candidates.reduce((a, b) => (b.self > a.self ? b : a));
   return (
     <div class="split">
       <Listing file={heaviest.file} current={(inFile.length > 0 && state.line) || heaviest.line} />
       <aside class="details narrow" aria-label="Files and lines">
-        <HottestLines first={10} />
+        <HottestLines lines={found} />
         <Ranking
           title="Files"
           first={30}

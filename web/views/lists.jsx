@@ -76,6 +76,30 @@ export function MethodList({ opens, brief }) {
   );
 }
 
+/** @param {{charged: Float64Array}} props see `chargeToOwn` */
+export function OwnList({ charged }) {
+  const { symbols, matches } = usePage();
+  const { measure, total } = useProfile().selection;
+  const rows = useMemo(
+    () => [...charged.keys()].filter((symbol) => charged[symbol] > 0 && matches?.[symbol] !== 0),
+    [charged, matches],
+  );
+  /** @type {Column<number>[]} */
+  const columns = [
+    shareColumn('Share', (symbol) => charged[symbol], measure.format, total),
+    nameColumn('Method', (symbol) => symbol, symbols),
+  ];
+  return (
+    <Table
+      name="Own methods"
+      columns={columns}
+      rows={rows}
+      sort="-Share"
+      {...useSymbolRows('flame')}
+    />
+  );
+}
+
 /** @param {Opens} props */
 export function TypeList({ opens }) {
   const { symbols } = usePage();
@@ -134,10 +158,14 @@ export function ThreadList() {
 
 /** Where locks were waited for, or exceptions thrown. @param {{measure: string}} props */
 export function SiteList({ measure: key }) {
-  const { symbols, update } = usePage();
+  const { symbols, matches, update } = usePage();
   const { recording, filter } = useProfile();
   const measure = measureNamed(key);
   const sites = useMemo(() => sitesOf(recording, measure, filter), [recording, measure, filter]);
+  const rows = useMemo(
+    () => sites.filter(({ method, type }) => !matches || matches[method] || matches[type]),
+    [sites, matches],
+  );
   const whole = sites.reduce((sum, site) => sum + site.amount, 0);
   /** @type {Column<Site>[]} */
   const columns = [shareColumn('Total', (site) => site.amount, measure.format, whole)];
@@ -147,9 +175,7 @@ export function SiteList({ measure: key }) {
   columns.push(nameColumn('Method', (site) => site.method, symbols));
   const onOpen = (/** @type {Site} */ { method }) =>
     update({ view: 'flame', measure: key, method, zoom: '' });
-  return (
-    <Table name={measure.title} columns={columns} rows={sites} sort="-Total" onOpen={onOpen} />
-  );
+  return <Table name={measure.title} columns={columns} rows={rows} sort="-Total" onOpen={onOpen} />;
 }
 
 export function CollectionList() {
@@ -169,8 +195,13 @@ export function CollectionList() {
 }
 
 export function CompilationList() {
+  const { matches } = usePage();
   const { recording, filter } = useProfile();
-  const rows = useMemo(() => eventsInScope(filter, recording.compilations), [recording, filter]);
+  const rows = useMemo(
+    () =>
+      eventsInScope(filter, recording.compilations).filter(({ symbol }) => matches?.[symbol] !== 0),
+    [recording, filter, matches],
+  );
   /** @type {Column<Compilation>[]} */
   const columns = [
     numberColumn('Start', (row) => row.start, formatStart),
