@@ -13,3 +13,5 @@ $(PAGE_BYTES): $(shell find web -type f) $(NPM_INSTALLED)
 	@node web/build.js $@
 
 $(BUILD)/objects/src/page/document.c.o: $(PAGE_BYTES)
+
+NATIVE_FLAGS_page_recording = $(NATIVE_FLAGS_many_samples)

@@ -1,7 +1,7 @@
 // Everything a reader has chosen lives in the URL's fragment, so a link, a reload and the Back
 // button all bring the same view back.
 
-import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
+import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 const DEFAULTS = {
   view: '',
@@ -59,7 +59,7 @@ export const WHOLE_RANGE = { from: DEFAULTS.from, to: DEFAULTS.to };
 export function useUrlState() {
   const [state, setState] = useState(() => parse(location.hash));
   const latest = useRef(state);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const follow = () => setState((latest.current = parse(location.hash)));
     addEventListener('popstate', follow);
     return () => removeEventListener('popstate', follow);

@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { matchSymbols, NONE } from '../data/symbols.js';
 import { usePage } from '../page.js';
 import { useUrlState, WHOLE_RANGE } from '../state.js';
@@ -34,7 +34,7 @@ const otherTheme = ({ name }) => ({ theme: name === 'dark' ? 'light' : 'dark' })
 function useKeys(actions) {
   const latest = useRef(actions);
   latest.current = actions;
-  useEffect(() => {
+  useLayoutEffect(() => {
     /** @param {KeyboardEvent} event */
     const onKeyDown = (event) => {
       if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector('dialog[open]'))

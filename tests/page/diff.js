@@ -1,0 +1,48 @@
+// The page of `clrlens diff`.
+import assert from 'node:assert/strict';
+import { it } from 'node:test';
+import { clrlens, row } from '../harness/index.js';
+import { assertShows } from './reader.js';
+import { cpu, recorded } from './recordings.js';
+
+/** @param {import('./reader.js').Reader} reader */
+export function testDiff(reader) {
+  it('diff: colours what grew and what shrank, and agrees with the table', async () => {
+    const before = await cpu();
+    const after = await recorded([], ...Array(9).fill('late'));
+    const page = `${after.file}.diff.html`;
+    const { status, stdout } = await clrlens([
+      'diff',
+      before.file,
+      after.file,
+      '--json',
+      '--fail-above',
+      '25',
+      '-o',
+      page,
+    ]);
+    assert.equal(status, 3);
+    await reader.open(page);
+    assert.match(await reader.text('Total'), /The gate fails/);
+
+    const [red, , blue] = await reader.colour(
+      await reader.find(0.1, /Program\.Late.*Change\+/),
+      0.1,
+    );
+    assert.ok(red > blue + 50, 'what grew is red');
+    await reader.click('Widths before');
+    const [lessRed, , moreBlue] = await reader.colour(
+      await reader.find(0.1, /Program\.Early.*After0 ns/),
+      0.1,
+    );
+    assert.ok(moreBlue > lessRed + 50, 'what is gone is blue');
+
+    await reader.show('Changes');
+    const [first] = await reader.rows('Changes');
+    assert.equal(first.Name, 'ThreadClock.Burn(int)');
+    assert.equal(first.Verdict, 'fails the gate');
+    const expected = row(JSON.parse(stdout).rows, first.Name);
+    assertShows(first['Self before'], expected.before_ns);
+    assertShows(first['Self after'], expected.after_ns);
+  });
+}

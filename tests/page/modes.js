@@ -1,0 +1,175 @@
+// What each mode adds to the page.
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { it } from 'node:test';
+import {
+  assertAtLeast,
+  clrlensPath,
+  program,
+  report,
+  row,
+  scratch,
+  shared,
+  start,
+  succeed,
+  sum,
+} from '../harness/index.js';
+import { amount, assertShows } from './reader.js';
+import { recorded, withPage } from './recordings.js';
+
+const timeline = shared(() =>
+  recorded(['--mode', 'timeline'], 'contend', 'throw', 'chain', 'allocate'),
+);
+
+async function snapshot() {
+  const target = start(await program('page', 'allocate', 'wait'));
+  await target.waitForLine(/ready/);
+  const file = path.join(scratch(), 'heap.clrlens');
+  await succeed([clrlensPath, 'snapshot', target.pid, '-o', file]);
+  await target.stop();
+  return withPage(file);
+}
+
+/** @param {import('./reader.js').Reader} reader */
+export function testModes(reader) {
+  it('wall: shows waiting beside running, and filters by a click on a thread', async () => {
+    const { file, page } = await recorded(['--mode', 'wall'], 'contend', 'late');
+    await reader.open(page, '#view=timeline&list=threads');
+    await reader.click('waiter', reader.page.getByRole('group', { name: 'Lanes' }));
+    const [thread, ...others] = await reader.rows('Threads');
+    assert.deepEqual(others, []);
+    assertShows(thread.Total, row((await report('threads', file)).rows, 'waiter', 'name').total_ns);
+    await reader.choose('Measure', 'Waiting time');
+    await reader.show('Flame graph');
+    await reader.search('Program.Queue');
+    assertAtLeast(amount(await reader.text('Found')), 100e6);
+  });
+
+  it('timeline: names what stands out, and leads to its stacks', async () => {
+    await reader.open((await timeline()).page);
+    await reader.page
+      .getByRole('region', { name: 'What stands out' })
+      .getByText(/exception/i)
+      .first()
+      .click();
+    await reader.settle();
+    const depth = await reader.find(0.5, /InvalidOperationException/);
+    assert.match(await reader.point(depth - 1, 0.5), /Program\.Refuse.*Total7,000/);
+  });
+
+  it('timeline: has lanes and lists of locks, exceptions, collections and compilations', async () => {
+    const { file, page } = await timeline();
+    await reader.open(page, '#view=timeline');
+    const lanes = await reader.text('Lanes');
+    for (const lane of [
+      'Heap size',
+      'Collections',
+      'Compilations',
+      'Lock waits',
+      'Exceptions7,000',
+      'main',
+    ]) {
+      assert.ok(lanes.includes(lane), `${lane} in ${lanes}`);
+    }
+    await reader.showList('Lock waits');
+    const waited = row((await report('locks', file)).rows, /Program\.Queue/).wait_ns;
+    assertShows(row(await reader.rows('Lock waits'), /Program\.Queue/, 'Method').Total, waited);
+    await reader.showList('Exceptions');
+    assert.deepEqual(await reader.rows('Exceptions'), [
+      { Total: '7,000', Type: 'System.InvalidOperationException', Method: 'Page.Program.Refuse()' },
+    ]);
+    await reader.showList('Compilations');
+    assertShows(
+      (await reader.rows('Compilations'))[0].Time,
+      (await report('jit', file)).rows[0].time_ns,
+    );
+    await reader.showList('Collections');
+    assertShows(
+      (await reader.rows('Collections'))[0].Pause,
+      (await report('gc', file)).rows[0].pause_ns,
+    );
+  });
+
+  it('timeline: puts a continuation under its awaiters when asked', async () => {
+    await reader.open((await timeline()).page, '#view=methods&measure=cpu&search=Program.Resume');
+    await reader.clickRow('Methods', 'Program.Resume');
+    const caller = () =>
+      reader.page
+        .getByRole('region', { name: 'Callers' })
+        .getByRole('listitem')
+        .first()
+        .textContent();
+    assert.doesNotMatch(await caller(), /Program\.Await/);
+    await reader.click('Async chains');
+    assert.match(await caller(), /Program\.Await/);
+  });
+
+  it('trace: counts calls in the table and in the tree', async () => {
+    await reader.open((await recorded(['--mode', 'trace'], 'throw')).page, '#view=methods');
+    assert.deepEqual(await reader.views(), ['Overview', 'Flame graph', 'Call tree', 'Methods']);
+    assert.equal(row(await reader.rows('Methods'), /Refuse/, 'Method').Calls, '7,000');
+    await reader.show('Call tree');
+    assert.equal(row(await reader.rows('Call tree'), /Program\.Throw/, 'Method').Calls, '1');
+  });
+
+  it('lines: shows source with hits and time, and what never ran', async () => {
+    const { file, page } = await recorded(['--mode', 'lines'], 'throw', 'late');
+    await reader.open(page, '#view=source');
+    const hottest = (await report('lines', file)).rows.reduce((a, b) =>
+      b.time_ns > a.time_ns ? b : a,
+    );
+    assertShows(
+      row(await reader.rows('Source'), String(hottest.line), 'Line').Self,
+      hottest.time_ns,
+    );
+    await reader.show('Methods');
+    await reader.search('Program.Throw');
+    await reader.clickRow('Methods', 'Program.Throw');
+    await reader.page.getByRole('region', { name: 'Lines' }).getByRole('button').first().click();
+    await reader.table('Source').getByText('7000 hits').waitFor();
+    const lines = await reader.rows('Source');
+    assert.equal(row(lines, /7000 hits/, 'Code').Hits, '7,000');
+    assert.equal(row(lines, /never run/, 'Code').Hits, '0');
+  });
+
+  it('memory: shows allocations as a flame graph and by type, the heap over time, and the census', async () => {
+    const { file, page } = await recorded(['--mode', 'memory', '--exact', '--census'], 'allocate');
+    await reader.open(page);
+    await reader.show('Memory');
+    assert.match(await reader.text('Lanes'), /Heap size/);
+    const depth = await reader.find(0.2, /^byte\[\]/);
+    assert.match(await reader.point(depth - 1, 0.2), /^Page\.(Parcel|Depot)/);
+    await reader.showList('Types');
+    const types = await reader.rows('Types');
+    assert.equal(row(types, 'Page.Parcel', 'Type').Objects, '10,000');
+    const arrays = (await report('allocations', file)).rows.filter(({ type }) => type === 'byte[]');
+    assertShows(types[0].Total, sum(arrays, 'bytes'));
+    await reader.showList('Census of the whole recording');
+    await reader.search('Page.Parcel');
+    const counted = row((await report('census', file)).rows, 'Page.Parcel', 'type').count;
+    assert.equal(
+      amount(row(await reader.rows('Census'), 'Page.Parcel', 'Type')['New objects']),
+      counted,
+    );
+  });
+
+  it('snapshot: shows retained sizes, the paths from roots, and what retains what', async () => {
+    const { file, page } = await snapshot();
+    await reader.open(page);
+    assert.deepEqual(await reader.views(), ['Overview', 'Heap']);
+    await reader.search('page.parcel');
+    const parcels = row(await reader.rows('Heap'), 'Page.Parcel', 'Type');
+    assert.equal(parcels.Objects, '1,000');
+    assertAtLeast(amount(parcels.Retained), 1000 * 10_000);
+    assertShows(
+      parcels.Retained,
+      row((await report('heap', file)).rows, 'Page.Parcel', 'type').retained_bytes,
+    );
+    await reader.table('Heap').getByTitle('Page.Parcel', { exact: true }).click();
+    await reader.settle();
+    assert.match(await reader.text('Paths from roots'), /1,000 objects.*Depot\.Kept.*_items/);
+    await reader.showList('What retains what');
+    const depth = await reader.find(0.3, /^Page\.ParcelType/);
+    assert.match(await reader.point(depth + 1, 0.3), /^byte\[\].*Objects1,000$/);
+  });
+}
