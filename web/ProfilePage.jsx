@@ -9,7 +9,7 @@ import { chosenOf } from './parts/controls.jsx';
 import { Shell, usePageState } from './parts/Shell.jsx';
 import { Strip } from './timeline/Strip.jsx';
 import { FlameView } from './views/FlameView.jsx';
-import { HeapView } from './views/HeapView.jsx';
+import { HeapControls, HeapView } from './views/HeapView.jsx';
 import { MemoryView } from './views/MemoryView.jsx';
 import { MethodsView } from './views/MethodsView.jsx';
 import { Overview } from './views/Overview.jsx';
@@ -27,6 +27,7 @@ import { TreeView } from './views/TreeView.jsx';
  * @property {string} key
  * @property {string} title
  * @property {import('preact').FunctionComponent} Body
+ * @property {import('preact').FunctionComponent} [Controls] Its own, for the toolbar.
  * @property {keyof ReturnType<typeof contentsOf>} [needs]
  * @property {SwitchName[]} switches
  * @property {string} [measure] The only one that it shows.
@@ -57,7 +58,14 @@ const VIEWS = [
     switches: ALL,
     measure: 'allocations',
   },
-  { key: 'heap', title: 'Heap', Body: HeapView, needs: 'heap', switches: [] },
+  {
+    key: 'heap',
+    title: 'Heap',
+    Body: HeapView,
+    Controls: HeapControls,
+    needs: 'heap',
+    switches: [],
+  },
 ];
 
 /** @param {Recording} recording @param {Heap | null} heap @param {number} lineCount */
@@ -119,7 +127,9 @@ export function ProfilePage({ recording, heap }) {
         samples={samples}
         measures={samples && !view.measure && profile.measures.length > 1}
         switches={switches}
-      />
+      >
+        {view.Controls && <view.Controls />}
+      </Toolbar>
       {samples && (contents.states || contents.memory) && <Strip />}
     </>
   );

@@ -17,6 +17,7 @@ static void add_stacks(page_table *t, const side *s, const measure *m) {
     uint64_t *weights = allocate(p->stacks.count, sizeof *weights);
     for (size_t i = 0; i < p->samples.count; i++)
         weights[p->samples.items[i].stack] += measure_sample(m, &p->samples.items[i]);
+    uint32_t *parents = page_parents(p);
     uint32_t *placed = allocate(p->stacks.count, sizeof *placed);
     for (size_t i = 1; i < p->stacks.count; i++) {
         const profile_stack *stack = &p->stacks.items[i];
@@ -24,10 +25,11 @@ static void add_stacks(page_table *t, const side *s, const measure *m) {
         if (s->rows[stack->method] == DIFFERENCE_NO_ROW)
             continue;
         placed[i] = (uint32_t)t->rows;
-        page_numbers(t, placed[stack->parent], s->rows[stack->method], s->is_after ? 0 : weights[i],
+        page_numbers(t, placed[parents[i]], s->rows[stack->method], s->is_after ? 0 : weights[i],
                      s->is_after ? weights[i] : 0);
     }
     free(placed);
+    free(parents);
     free(weights);
 }
 
@@ -61,11 +63,13 @@ static void add_symbols(buffer *data, const side sides[2], const difference *d) 
 }
 
 static void add_changes(buffer *data, const char *name, const difference_row *rows, size_t count) {
-    page_table t = page_table_begin(
-        name, "before:n after:n beforeTotal:n afterTotal:n noise:n significant:i failed:i");
+    page_table t =
+        page_table_begin(name, "before:n after:n beforeTotal:n afterTotal:n beforeCharged:n "
+                               "afterCharged:n noise:n significant:i failed:i");
     for (const difference_row *row = rows; row < rows + count; row++)
-        page_numbers(&t, row->before, row->after, row->before_total, row->after_total, row->noise,
-                     row->significant, row->failed);
+        page_numbers(&t, row->before, row->after, row->before_total, row->after_total,
+                     row->before_charged, row->after_charged, row->noise, row->significant,
+                     row->failed);
     page_table_end(&t, data);
 }
 

@@ -67,10 +67,12 @@ static void add_stacks(buffer *data, const profile *p, const blocking_waits *wai
     uint32_t *waiters = allocate(p->stacks.count, sizeof *waiters);
     for (size_t i = 0; i < waits->count; i++)
         waiters[waits->items[i].stack] = waits->items[i].method;
+    uint32_t *parents = page_parents(p);
     page_table t = page_table_begin("stacks", "parent:d frame:i waiter:i");
     for (size_t i = 0; i < p->stacks.count; i++)
-        page_numbers(&t, p->stacks.items[i].parent, p->stacks.items[i].frame, waiters[i]);
+        page_numbers(&t, parents[i], p->stacks.items[i].frame, waiters[i]);
     page_table_end(&t, data);
+    free(parents);
     free(waiters);
 }
 

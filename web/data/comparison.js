@@ -11,6 +11,8 @@ import { rowsOf } from './tables.js';
  * @property {number} after
  * @property {number} beforeTotal
  * @property {number} afterTotal
+ * @property {number} beforeCharged With the framework and native code that it calls.
+ * @property {number} afterCharged
  * @property {number} noise
  * @property {number} significant
  * @property {number} failed

@@ -134,44 +134,74 @@ export function ChangeTable({ comparison }) {
   );
 }
 
+/**
+ * @param {{title: string, rows: number[], changeOf: (row: number) => number,
+ *     format: import('../data/format.js').Format}} props
+ */
+function ChangeRanking({ title, rows, changeOf, format }) {
+  const { update } = usePage();
+  const sizeOf = (/** @type {number} */ row) => Math.abs(changeOf(row));
+  const entries = [...rows].sort((a, b) => sizeOf(b) - sizeOf(a));
+  return (
+    <Ranking
+      title={title}
+      entries={entries}
+      label={(row) => <Name symbol={row} short />}
+      figure={(row) => (
+        <span class={changeOf(row) > 0 ? 'grew' : 'shrank'}>{signed(changeOf(row), format)}</span>
+      )}
+      share={(row) => sizeOf(row) / sizeOf(entries[0])}
+      onOpen={(method) => update({ method })}
+    />
+  );
+}
+
+/** @param {{comparison: Comparison, row: number}} props */
+function Selected({ comparison: { changes, format }, row }) {
+  const change = changes[row];
+  const both = (/** @type {number} */ before, /** @type {number} */ after) =>
+    `${format(before)} → ${format(after)}`;
+  /** @type {[string, string][]} */
+  const figures = [
+    ['Self', both(change.before, change.after)],
+    ['With framework calls', both(change.beforeCharged, change.afterCharged)],
+    ['Total', both(change.beforeTotal, change.afterTotal)],
+    ['Noise', `± ${format(change.noise)}`],
+    ['Verdict', verdictOf(change)],
+  ];
+  return (
+    <>
+      <FullName symbol={row} />
+      <Figures rows={figures} />
+    </>
+  );
+}
+
 /** @param {{comparison: Comparison}} props */
 export function ChangePanel({ comparison }) {
-  const { state, update } = usePage();
+  const { method } = usePage().state;
   const { changes, format } = comparison;
   const found = useFound(comparison);
+  const failed = found.filter((row) => changes[row].failed);
   const significant = found.filter((row) => changes[row].significant);
-  const sizeOf = (/** @type {number} */ row) => Math.abs(changes[row].after - changes[row].before);
-  const largest = significant.reduce((most, row) => Math.max(most, sizeOf(row)), 0);
-  const chosen = changes[state.method];
   return (
     <SidePanel>
-      {state.method !== NONE && (
-        <>
-          <FullName symbol={state.method} />
-          <Figures
-            rows={[
-              ['Self', `${format(chosen.before)} → ${format(chosen.after)}`],
-              ['Total', `${format(chosen.beforeTotal)} → ${format(chosen.afterTotal)}`],
-              ['Noise', `± ${format(chosen.noise)}`],
-              ['Verdict', verdictOf(chosen)],
-            ]}
-          />
-        </>
-      )}
-      <Ranking
-        title="Changes beyond noise"
-        first={24}
-        entries={significant}
-        label={(row) => <Name symbol={row} short />}
-        figure={(row) => (
-          <Tinted change={changes[row]}>
-            {signed(changes[row].after - changes[row].before, format)}
-          </Tinted>
-        )}
-        share={(row) => sizeOf(row) / largest}
-        onOpen={(method) => update({ method })}
+      {method !== NONE && <Selected comparison={comparison} row={method} />}
+      <ChangeRanking
+        title="Fails the gate"
+        rows={failed}
+        changeOf={(row) => changes[row].afterCharged - changes[row].beforeCharged}
+        format={format}
       />
-      {significant.length === 0 && <p class="dim">Nothing changed by more than noise.</p>}
+      <ChangeRanking
+        title="Changes beyond noise"
+        rows={significant}
+        changeOf={(row) => changes[row].after - changes[row].before}
+        format={format}
+      />
+      {failed.length + significant.length === 0 && (
+        <p class="dim">No single row changed by more than noise.</p>
+      )}
     </SidePanel>
   );
 }

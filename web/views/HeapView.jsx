@@ -79,7 +79,9 @@ function Roots({ heap, type }) {
             </p>
             <ol>
               {steps.map((step, depth) => (
-                <li key={depth}>{step}</li>
+                <li key={depth}>
+                  {step.split(/(?=[.<])/).flatMap((part, i) => [<wbr key={i} />, part])}
+                </li>
               ))}
             </ol>
           </div>
@@ -95,31 +97,25 @@ function Roots({ heap, type }) {
   );
 }
 
-/** What is alive, and what keeps it so. */
+const LISTS = [
+  { key: 'types', title: 'Types', Body: HeapTypes },
+  { key: 'retention', title: 'What retains what', Body: Retention },
+];
+
+export const HeapControls = () => <Segments choices={LISTS} />;
+
+/** What is alive, and what keeps it so. Until a type is selected, the paths are to the largest. */
 export function HeapView() {
   const { state } = usePage();
   const { heap } = useProfile();
   if (!heap) return null;
-  const lists = [
-    { key: 'types', title: 'Types', body: <HeapTypes heap={heap} /> },
-    { key: 'retention', title: 'What retains what', body: <Retention heap={heap} /> },
-  ];
-  const type = heap.types.find(({ symbol }) => symbol === state.method);
+  const { Body } = chosenOf(LISTS, state.list);
+  const largest = heap.types.reduce((a, b) => (b.bytes > a.bytes ? b : a), heap.types[0]);
+  const type = heap.types.find(({ symbol }) => symbol === state.method) ?? largest;
   return (
-    <div class="stacked">
-      <div class="bar">
-        <Segments choices={lists} />
-      </div>
-      <div class="rest split">
-        {chosenOf(lists, state.list).body}
-        <SidePanel>
-          {type ? (
-            <Roots heap={heap} type={type} />
-          ) : (
-            <p class="dim">Select a type to see what keeps its objects alive.</p>
-          )}
-        </SidePanel>
-      </div>
+    <div class="split">
+      <Body heap={heap} />
+      <SidePanel>{type && <Roots heap={heap} type={type} />}</SidePanel>
     </div>
   );
 }

@@ -91,13 +91,15 @@ function Range() {
  * @param {boolean} props.samples Whether the view shows samples, which the filters apply to.
  * @param {boolean} props.measures Whether it lets the reader choose what they add up to.
  * @param {import('../parts/controls.jsx').SwitchName[]} props.switches
+ * @param {import('preact').ComponentChildren} props.children
  */
-export function Toolbar({ samples, measures, switches }) {
+export function Toolbar({ samples, measures, switches, children }) {
   return (
     <div class="toolbar">
       {measures && <MeasureChoice />}
       {samples && <ScopeChoice />}
       {samples && <Range />}
+      {children}
       <span class="gap" />
       {switches.map((name) => (
         <Switch key={name} name={name} />
