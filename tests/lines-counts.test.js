@@ -160,9 +160,16 @@ test('what runs during --delay is not counted', async () => {
   assert.equal(rowMarked(rows, 'phase').hits, 0);
 });
 
-for (const mode of ['lines', 'cpu', 'wall']) {
-  test(`time falls on the right lines in ${mode} mode`, async () => {
-    const { file, stdout } = await record(program('lines_counted', 'time'), ['--mode', mode]);
+for (const [mode, code, env] of [
+  ['lines', 'code replaced as it runs', {}],
+  ['lines', 'inlined code', OPTIMIZED],
+  ['cpu', 'inlined code', OPTIMIZED],
+  ['wall', 'code replaced as it runs', {}],
+]) {
+  test(`time falls on the right lines of ${code} in ${mode} mode`, async () => {
+    const { file, stdout } = await record(program('lines_counted', 'time'), ['--mode', mode], {
+      env,
+    });
     const { rows } = await report('lines', file, '--measure', 'cpu');
     const counts = countsOf(stdout);
     const both = counts.get('heavy_ns') + counts.get('light_ns');

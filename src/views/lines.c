@@ -94,7 +94,7 @@ static bool print(FILE *out, const view_request *request, failure *why) {
     uint64_t total = measure_total(request->profile, request->measure);
     annotated_print(out, &(annotation){request->profile, &lines, chosen, total, request->full});
     if (request->limit < lines.lines.count)
-        fprintf(out, "\nShown around the %s costliest of %s lines.\n",
+        fprintf(out, "\nShown around the %s costliest of %s lines; --full shows all.\n",
                 text_count(request->limit).text, text_count(lines.lines.count).text);
     free(chosen);
     lines_free(&lines);
@@ -104,6 +104,7 @@ static bool print(FILE *out, const view_request *request, failure *why) {
 const view view_lines = {
     .name = "lines",
     .summary = "Source, with the time and hits of each line",
+    .text_rows = 500,
     .fill = fill,
     .print = print,
 };

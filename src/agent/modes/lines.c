@@ -4,8 +4,10 @@
 #include "agent/modes/lines_module.h"
 #include "agent/rewritten.h"
 #include "agent/selection.h"
+#include "base/glob.h"
 #include "os/system.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define COLLECT_EVERY (250 * MILLISECOND)
@@ -14,6 +16,7 @@ typedef struct {
     session *session;
     uint64_t collected_at;
     bool begun;
+    char dotnet_root[1024]; // empty for a program that brings its own runtime
 } lines;
 
 // A pattern with no assembly in it may match anywhere, which is no reason to list all of .NET.
@@ -28,13 +31,34 @@ static bool is_worth_a_note(const recording_options *options, const catalog_modu
     return false;
 }
 
+// The core library loads first, and tells where .NET is installed.
+static void find_dotnet_root(lines *l, const catalog_module *module) {
+    const char *shared = strstr(module->path, "/shared/Microsoft.NETCore.App/");
+    if (shared && !l->dotnet_root[0])
+        snprintf(l->dotnet_root, sizeof l->dotnet_root, "%.*s", (int)(shared - module->path),
+                 module->path);
+}
+
+// `dotnet run` and `dotnet test` start the SDK's tools, which are not the program.
+static bool is_in_sdk(const lines *l, const catalog_module *module) {
+    size_t size = strlen(l->dotnet_root);
+    if (size == 0 || strncmp(module->path, l->dotnet_root, size) != 0)
+        return false;
+    return glob_matches("/sdk/*", module->path + size) ||
+           glob_matches("/packs/*", module->path + size);
+}
+
 static void on_module_loaded(void *self, clr_module id) {
     lines *l = self;
     const recording_options *options = session_options(l->session);
     session_lock(l->session);
     const catalog_module *module = catalog_module_of(session_catalog(l->session), id);
+    if (module)
+        find_dotnet_root(l, module);
+    bool chosen = module && selection_has_module(options, module) &&
+                  (options->include.count > 0 || !is_in_sdk(l, module));
     session_unlock(l->session);
-    if (!module || !selection_has_module(options, module))
+    if (!chosen)
         return;
     const char *problem = lines_instrument_module(l->session, module);
     session_lock(l->session);

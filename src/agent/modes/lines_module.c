@@ -193,10 +193,12 @@ static const char *instrument_methods(job *j) {
 const char *lines_instrument_module(session *s, const catalog_module *module) {
     job j = {.session = s, .module = module};
     const char *problem = symbol_file_open(&j.symbols, module);
-    if (!problem)
-        problem = il_tables_open(&j.tables, j.symbols.image.metadata);
-    if (!problem)
-        problem = instrument_methods(&j);
+    const char *damage = il_tables_open(&j.tables, j.symbols.image.metadata);
+    // An assembly of resources has no PDB, and no need of one.
+    if (!damage && il_tables_count(&j.tables, TABLE_METHOD_DEF) == 0)
+        problem = NULL;
+    else if (!problem)
+        problem = damage ? damage : instrument_methods(&j);
     symbol_file_close(&j.symbols);
     clr_emitter_close(&j.emitter);
     map_free(&j.locals);

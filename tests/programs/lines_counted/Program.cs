@@ -151,7 +151,7 @@ public static class Program
 
     static double sink;
 
-    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     static void Churn(int units)
     {
         double x = sink + 2;
