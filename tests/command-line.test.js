@@ -111,6 +111,11 @@ test('a signal reaches the command once, whether sent to run or to the group', a
   await running.stop();
 });
 
+test('a --delay that outlasts the program is named', async () => {
+  const { stderr } = await record(program('costs', 0, 0, 0), ['--delay', '1h']);
+  assert.match(stderr, /ended before the --delay of 3600 s/);
+});
+
 test('an installed copy finds its agent, and its summary gives commands that work', async () => {
   const [prefix, cwd] = [scratch(), scratch()];
   const installed = path.join(prefix, 'bin/clrlens');

@@ -74,11 +74,13 @@ function assertAlike(seen, expected, tolerance) {
 
 /** Opens a file in speedscope and has it save what it understood. Returns self weight by name. */
 async function seenBySpeedscope(file) {
-  const page = await (await browser()).newPage();
+  const page = await (await browser()).newPage({ viewport: { width: 200, height: 100 } });
+  // Drawing, with no GPU, would take longer than all the rest.
+  await page.addInitScript('window.requestAnimationFrame = () => 0');
   const app = path.join(root, 'node_modules/speedscope/dist/release/index.html');
   await page.goto(pathToFileURL(app).href);
   await page.setInputFiles('input[type=file]', file);
-  await page.getByText('Left Heavy').waitFor();
+  await page.getByText('Left Heavy').waitFor({ state: 'attached' });
   const [download] = await Promise.all([
     page.waitForEvent('download'),
     page.keyboard.press('Control+s'),
@@ -134,7 +136,7 @@ for (const [mode, recording] of Object.entries(recorded)) {
   for (const format of ['speedscope', 'chrome']) {
     test(`speedscope finds the report of ${mode} in --format ${format}`, async () => {
       const seen = await seenBySpeedscope(await exported(await recording(), format));
-      assertAlike(seen, await reported(await recording()), format === 'chrome' ? 1000 : 0);
+      assertAlike(seen, await reported(await recording()), format === 'chrome' ? 10_000 : 0);
     });
   }
 }

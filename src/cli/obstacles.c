@@ -2,8 +2,7 @@
 
 #include "os/executable.h"
 #include "os/launch.h"
-#include "os/system.h"
-#include "profile/text.h"
+#include "recording/options.h"
 
 #include <string.h>
 
@@ -45,17 +44,13 @@ bool obstacles_check_environment(failure *why) {
     return true;
 }
 
-void obstacles_explain_silence(const char *program, const recording_options *options,
-                               failure *why) {
+void obstacles_explain_silence(const char *program, failure *why) {
     char *path = launch_find_program(program);
     if (path && executable_is_native_aot(path))
         failure_set(why,
                     "%s is a NativeAOT program, which has no profiling API; profile a build "
                     "without PublishAot",
                     program);
-    else if (os_now_ns() - options->origin_ns < options->delay_ns)
-        failure_set(why, "%s ended before the --delay of %s", program,
-                    text_time(options->delay_ns).text);
     else
         failure_set(why,
                     "%s is not a .NET program and started no .NET process, or none that kept the "

@@ -3,6 +3,7 @@
 #include "cli/setup.h"
 #include "cli/summary.h"
 #include "os/system.h"
+#include "profile/text.h"
 #include "recording/presence.h"
 
 #include <errno.h>
@@ -35,9 +36,12 @@ static bool is_untouched(os_file *recording) {
            start[RECORDING_STOP_OFFSET] == RECORDING_NOT_STOPPED;
 }
 
-static void summarize(const char *path) {
+static void summarize(const char *path, uint64_t unspent_delay_ns) {
     failure why;
     profile *p = profile_load(path, &why);
+    if (p && unspent_delay_ns)
+        profile_note(p, "The command ended before the --delay of %s.",
+                     text_time(unspent_delay_ns).text);
     if (p)
         summary_print(p, path, stderr);
     else
@@ -56,6 +60,7 @@ static launch_outcome record(char **arguments, recording_options *options, const
     setup_variables variables = setup_variables_for(options, agent);
     launch_outcome outcome = {0};
     int cause = launch_run(arguments, variables.items, variables.count, &outcome);
+    bool too_brief = os_now_ns() - options->origin_ns < options->delay_ns;
     setup_variables_free(&variables);
     presence_dismiss(recording, FAREWELL_NS);
     bool empty = is_untouched(recording);
@@ -66,10 +71,10 @@ static launch_outcome record(char **arguments, recording_options *options, const
     if (cause) {
         outcome.code = refuse_program(arguments[0], cause);
     } else if (empty) {
-        obstacles_explain_silence(arguments[0], options, &why);
+        obstacles_explain_silence(arguments[0], &why);
         command_say("nothing was recorded: %s", why.message);
     } else {
-        summarize(path);
+        summarize(path, too_brief ? options->delay_ns : 0);
     }
     return outcome;
 }

@@ -36,8 +36,8 @@ typedef struct {
 
 typedef VECTOR(entry) entries;
 
-// A sample that chance picked varies by its whole weight. Times that were measured are allowed the
-// noise that sampling them would have had, for what scheduling and caches do to them.
+// Samples are taken to fall by chance. Times that were measured are allowed the noise that sampling
+// them would have had, for what scheduling and caches do to them.
 static double sample_variance(const profile *p, const profile_sample *sample, double weight) {
     double period = (double)(p->rate ? SECOND / p->rate : MILLISECOND);
     if (sample->kind == SAMPLE_EXCEPTION)
@@ -107,7 +107,9 @@ static void add_samples(entries *all, figures *whole, const uint32_t *found, con
         uint32_t leaf = p->stacks.items[sample->stack].method;
         uint32_t payer = accountable[sample->stack] ? accountable[sample->stack] : leaf;
         add_sample(&all->items[found[leaf] - 1].sides[side].self, weight, variance);
-        add_sample(&all->items[found[payer] - 1].sides[side].charged, weight, variance);
+        // Time that is known of no code, such as a process's start, counts only in the whole.
+        if (p->methods.items[payer].kind != METHOD_MARKER)
+            add_sample(&all->items[found[payer] - 1].sides[side].charged, weight, variance);
         add_sample(&whole->self, weight, variance);
     }
     whole->charged = whole->self;

@@ -124,6 +124,9 @@ uint64_t method_rows_least(const view_request *request, uint64_t whole) {
 
 static bool is_framework(const profile *p, uint32_t method) {
     const profile_method *m = &p->methods.items[method];
+    // Native code without symbols has only its module's name to show, as has the program's host.
+    if (m->kind == METHOD_NATIVE && m->name[0] == '[')
+        return true;
     bool is_code = m->kind == METHOD_MANAGED || m->kind == METHOD_NATIVE;
     return m->kind == METHOD_STUB ||
            (is_code && p->modules.items[m->module].flags & MODULE_FRAMEWORK);
