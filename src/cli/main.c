@@ -4,10 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
-extern const command command_run, command_report, command_export;
-extern const command command_attach __attribute__((weak)), command_snapshot __attribute__((weak)),
-    command_ps __attribute__((weak)), command_env __attribute__((weak)),
-    command_view __attribute__((weak)), command_diff __attribute__((weak));
+extern const command command_run, command_report, command_export, command_attach, command_snapshot,
+    command_ps, command_env, command_view, command_diff;
 
 static const command *const commands[] = {
     &command_run,    &command_attach, &command_snapshot, &command_ps,   &command_env,
@@ -19,8 +17,7 @@ static void print_help(FILE *out) {
           "Usage: clrlens COMMAND [ARGUMENTS]\n\nCommands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i])
-            command_print_entry(out, commands[i]->name, commands[i]->summary);
+        command_print_entry(out, commands[i]->name, commands[i]->summary);
     fputs("\nTo begin:\n"
           "  clrlens run -- dotnet app.dll\n"
           "  clrlens view profile.clrlens\n\n"
@@ -30,7 +27,7 @@ static void print_help(FILE *out) {
 
 static int run_named(const char *name, char **arguments) {
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i] && strcasecmp(commands[i]->name, name) == 0)
+        if (strcasecmp(commands[i]->name, name) == 0)
             return commands[i]->run(arguments);
     command_say("there is no command '%s'; `clrlens --help` lists them", name);
     return STATUS_USAGE;

@@ -38,8 +38,7 @@ static const view *named_view(char **operands, size_t count) {
 }
 
 static const view *default_view(const profile *p) {
-    const view *heap = strcmp(p->mode, "snapshot") == 0 ? view_find("heap") : NULL;
-    return heap ? heap : view_find("top");
+    return view_find(strcmp(p->mode, "snapshot") == 0 ? "heap" : "top");
 }
 
 static int print_view(const view *v, const view_request *request) {

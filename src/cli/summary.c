@@ -8,8 +8,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#pragma weak summary_findings
-
 typedef struct {
     const char *view;
     size_t rows;
@@ -44,13 +42,12 @@ static void print_parts(profile *p, const summary_plan *plan, FILE *out) {
     view_request request = {p, &(profile_filter){0}, .measure = measure_of(p)};
     bool sampled = measure_total(p, request.measure) != 0;
     for (const summary_part *part = plan->parts; part->view; part++) {
-        const view *v = view_find(part->view);
-        if (!v || part->needs & ~p->flags || (part != plan->parts && !sampled))
+        if (part->needs & ~p->flags || (part != plan->parts && !sampled))
             continue;
         request.limit = part->rows;
         fputc('\n', out);
         failure why;
-        if (!view_print(v, &request, out, &why))
+        if (!view_print(view_find(part->view), &request, out, &why))
             print_line(out, STYLE_PLAIN, "%s", why.message);
     }
 }
@@ -111,8 +108,7 @@ void summary_print(profile *p, const char *path, FILE *out) {
                    "Recorded but not shown: %s of waiting outside the program's own code.",
                    text_time(idle).text);
     print_parts(p, plan, out);
-    if (summary_findings)
-        summary_findings(p, out);
+    summary_findings(p, out);
     view_print_notes(p, out);
     print_next(p, plan, path, out);
 }

@@ -2,10 +2,8 @@
 
 #include <strings.h>
 
-extern const export_format export_collapsed;
-extern const export_format export_speedscope __attribute__((weak)),
-    export_pprof __attribute__((weak)), export_chrome __attribute__((weak)),
-    export_lcov __attribute__((weak)), export_cobertura __attribute__((weak));
+extern const export_format export_collapsed, export_speedscope, export_pprof, export_chrome,
+    export_lcov, export_cobertura;
 
 static const export_format *const formats[] = {
     &export_collapsed, &export_speedscope, &export_pprof,
@@ -13,10 +11,7 @@ static const export_format *const formats[] = {
 };
 
 const export_format *export_at(size_t index) {
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i] && !index--)
-            return formats[i];
-    return NULL;
+    return index < COUNT_OF(formats) ? formats[index] : NULL;
 }
 
 const export_format *export_find(const char *name) {

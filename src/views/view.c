@@ -6,13 +6,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-extern const view view_top, view_tree, view_callers, view_threads;
-extern const view view_lines __attribute__((weak)), view_allocations __attribute__((weak)),
-    view_census __attribute__((weak)), view_gc __attribute__((weak)),
-    view_heap __attribute__((weak)), view_roots __attribute__((weak)),
-    view_locks __attribute__((weak)), view_exceptions __attribute__((weak)),
-    view_jit __attribute__((weak)), view_states __attribute__((weak)),
-    view_findings __attribute__((weak));
+extern const view view_top, view_tree, view_callers, view_threads, view_lines, view_allocations,
+    view_census, view_gc, view_heap, view_roots, view_locks, view_exceptions, view_jit, view_states,
+    view_findings;
 
 static const view *const views[] = {
     &view_top,         &view_tree,       &view_callers, &view_threads, &view_lines,
@@ -21,10 +17,7 @@ static const view *const views[] = {
 };
 
 const view *view_at(size_t index) {
-    for (size_t i = 0; i < COUNT_OF(views); i++)
-        if (views[i] && !index--)
-            return views[i];
-    return NULL;
+    return index < COUNT_OF(views) ? views[index] : NULL;
 }
 
 const view *view_find(const char *name) {
