@@ -4,12 +4,15 @@
 
 #include <string.h>
 
-// Parts of the runtime's allocator that are written in C#.
+// Parts of the runtime's allocator that are written in C#, and of its calls into the rest.
 static const char *const allocator_prefixes[] = {
+    "System.Array.CreateInstanceMDArray(",
     "System.Array.Ctor(",
-    "System.Array.<Ctor>",
     "System.GC.AllocateNewArray(",
     "System.Runtime.CompilerServices.CastHelpers.",
+    "System.Runtime.CompilerServices.ObjectHandleOnStack.",
+    "System.Runtime.CompilerServices.QCall",
+    "System.Runtime.CompilerServices.StringHandleOnStack.",
     "System.RuntimeTypeHandle.InternalAlloc",
     "System.String.FastAllocateString(",
 };

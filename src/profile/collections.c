@@ -117,6 +117,9 @@ static collection *divide_pause(const suspension *pause, collection *first, cons
         if (c == first)
             c->start_ns = pause->start_ns;
         c->pause_ns = until - c->start_ns;
+        // The collector can announce a background collection and then run it all in the pause.
+        if (c->kind == COLLECTION_BACKGROUND && c->end_ns <= pause->end_ns)
+            c->kind = COLLECTION_BLOCKING;
         if (c->end_ns < until)
             c->end_ns = until;
     }

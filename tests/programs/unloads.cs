@@ -28,6 +28,8 @@ static class PluginNNNN
 {
     static volatile object sink;
 
+    // Nothing is inlined here, so each callee has code of its own.
+    [MethodImpl(MethodImplOptions.NoOptimization)]
     public static void Run(int count)
     {
         for (int i = 0; i < count; i++)
@@ -36,6 +38,13 @@ static class PluginNNNN
             sink = new WidgetNNNN[1];
             sink = new List<PartNNNN> { new() { Value = i } };
         }
+        // The framework's code for these unloads with the struct.
+        sink = (count % 3) switch
+        {
+            0 => new Dictionary<string, PartNNNN>(capacity: 3),
+            1 => new Queue<(string, PartNNNN)>(capacity: 3),
+            _ => new Stack<KeyValuePair<string, PartNNNN>>(capacity: 3),
+        };
         // Enough bytes and time for the sampled modes to meet most copies.
         for (int i = 0; i < 40; i++)
             sink = new PartNNNN[1000, 1];

@@ -91,8 +91,8 @@ static void pauses_go_to_their_collections(void **state) {
     add_pause(records, 500, 507, SUSPENSION_GC_PREPARATION);
     add_collection(records, 110, 900, COLLECTION_BACKGROUND);
     add_pause(records, 950, 960, SUSPENSION_GC_PREPARATION);
-    // Another process pauses at the same time.
-    add_collection(&processes[1].records, 520, 530, COLLECTION_BLOCKING);
+    // Another process pauses at the same time, for a collection that never left its pause.
+    add_collection(&processes[1].records, 520, 530, COLLECTION_BACKGROUND);
     add_pause(&processes[1].records, 499, 540, SUSPENSION_GC);
 
     profile p = {.processes = {processes, 2, 2}, .to_ns = UINT64_MAX};
@@ -103,6 +103,8 @@ static void pauses_go_to_their_collections(void **state) {
         assert_int_equal(found.items[i].start_ns, expected[i][0]);
         assert_int_equal(found.items[i].pause_ns, expected[i][1]);
     }
+    assert_int_equal(found.items[0].kind, COLLECTION_BACKGROUND);
+    assert_int_equal(found.items[3].kind, COLLECTION_BLOCKING);
     vector_free(&found);
     buffer_free(&processes[0].records);
     buffer_free(&processes[1].records);

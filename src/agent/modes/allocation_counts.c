@@ -1,8 +1,12 @@
 #include "agent/modes/allocation_counts.h"
 
 #include "agent/samples.h"
+#include "clr/emit.h"
 #include "clr/gc.h"
+#include "clr/shortcut.h"
 #include "os/system.h"
+
+#include <string.h>
 
 enum {
     MAX_SITES = 1 << 14, // of a thread; then it writes them and starts afresh
@@ -20,6 +24,12 @@ typedef struct {
     uint32_t type;
 } site;
 
+// In pages of its own, of which a walk touches few.
+typedef struct {
+    os_frame frames[OS_STACK_MAX_FRAMES];
+    uintptr_t spill[OS_STACK_MAX_SPILL];
+} walk_room;
+
 typedef struct {
     thread *thread;
     size_t index; // in `tallies`
@@ -31,14 +41,17 @@ typedef struct {
     // Its thread's alone.
     map by_address; // hash of the raw stack and class -> the same
     uint64_t unloads;
-    os_frame frames[OS_STACK_MAX_FRAMES];
-    uintptr_t spill[OS_STACK_MAX_SPILL];
+    walk_room *room;
 } tally;
 
 struct allocation_counts {
     session *session;
     _Atomic uint64_t unloads;
     VECTOR(tally *) tallies; // under the session's lock
+
+    // Set as the core library loads, before any managed code runs.
+    clr_module core_library;
+    map stale_methods;
 };
 
 static void write_tally(allocation_counts *all, tally *t) {
@@ -70,19 +83,20 @@ static void clear_tally(tally *t) {
 }
 
 static void free_tally(tally *t) {
-    if (t)
-        clear_tally(t);
-    os_pages_free(t, sizeof *t);
+    clear_tally(t);
+    os_pages_free(t->room, sizeof *t->room);
+    free(t);
 }
 
 static tally *add_tally(allocation_counts *all, thread *current) {
-    tally *t = os_pages_allocate(sizeof *t);
+    tally *t = calloc(1, sizeof *t);
     if (!t)
         return NULL;
     t->thread = current;
+    t->room = os_pages_allocate(sizeof *t->room);
     session_lock(all->session);
     t->index = all->tallies.count;
-    bool added = vector_push(&all->tallies, t);
+    bool added = t->room && vector_push(&all->tallies, t);
     if (added)
         current->words[THREAD_WORD_ALLOCATIONS] = t;
     session_unlock(all->session);
@@ -124,7 +138,7 @@ static uint64_t name_site(allocation_counts *all, tally *t, const os_stack *stac
     const catalog_type *entry = catalog_type_of(session_catalog(all->session), type);
     uint32_t type_id =
         entry ? entry->id : dictionary_type(session_dictionary(all->session), 0, "[unknown]");
-    uint32_t stack_id = samples_name_stack(session_samples(all->session), stack);
+    uint32_t stack_id = samples_name_allocation(session_samples(all->session), stack);
     uint64_t key = map_pair(stack_id, type_id), number = map_get(&t->by_name, key);
     if (number)
         return number;
@@ -168,7 +182,7 @@ static bool count_allocation(allocation_counts *all, clr_object object, clr_clas
     if (!t && !(current && (t = add_tally(all, current))))
         return false;
     uint64_t size = clr_allocated_size(session_runtime(all->session), object);
-    os_stack stack = {.frames = t->frames, .spill = t->spill};
+    os_stack stack = {.frames = t->room->frames, .spill = t->room->spill};
     os_stack_walk_here(&stack);
     site *at = find_site(all, t, &stack, type);
     if (!at)
@@ -184,8 +198,35 @@ static void on_allocated(void *state, clr_object object, clr_class type) {
         session_lose(all->session, 1);
 }
 
+static void on_module_loaded(void *state, clr_module module) {
+    allocation_counts *all = state;
+    session_lock(all->session);
+    const catalog_module *loaded =
+        all->core_library ? NULL : catalog_module_of(session_catalog(all->session), module);
+    if (loaded && strcmp(loaded->name, "System.Private.CoreLib") == 0) {
+        all->core_library = module;
+        if (!clr_close_allocation_shortcut(session_runtime(all->session), module,
+                                           &all->stale_methods))
+            session_note(all->session, "this runtime boxes some values without telling a "
+                                       "profiler, so --exact counted too few of those");
+    }
+    session_unlock(all->session);
+}
+
+static bool may_use_precompiled(void *state, clr_function function) {
+    allocation_counts *all = state;
+    clr_module module = 0;
+    clr_token method = 0;
+    return !clr_function_definition(session_runtime(all->session), function, &module, &method) ||
+           module != all->core_library || !map_get(&all->stale_methods, method);
+}
+
 allocation_counts *allocation_counts_start(session *s, failure *why) {
-    static const clr_listener listener = {.object_allocated = on_allocated};
+    static const clr_listener listener = {
+        .object_allocated = on_allocated,
+        .module_loaded = on_module_loaded,
+        .may_use_precompiled = may_use_precompiled,
+    };
     static const threads_watcher watcher = {.removed = on_thread_removed};
     allocation_counts *all = calloc(1, sizeof *all);
     if (!all) {
@@ -193,7 +234,9 @@ allocation_counts *allocation_counts_start(session *s, failure *why) {
         return NULL;
     }
     all->session = s;
-    if (!session_listen(s, &listener, all, CLR_ALLOCATIONS | CLR_ENABLE_ALLOCATIONS, why)) {
+    clr_events events =
+        CLR_ALLOCATIONS | CLR_ENABLE_ALLOCATIONS | CLR_MODULE_LOADS | CLR_PRECOMPILED_SEARCHES;
+    if (!session_listen(s, &listener, all, events, why)) {
         free(all);
         return NULL;
     }
@@ -213,5 +256,6 @@ void allocation_counts_free(allocation_counts *all) {
     for (size_t i = 0; i < all->tallies.count; i++)
         free_tally(all->tallies.items[i]);
     vector_free(&all->tallies);
+    map_free(&all->stale_methods);
     free(all);
 }

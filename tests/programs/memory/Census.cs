@@ -1,6 +1,4 @@
 // Makes known numbers of objects between collections. None survives, so each is counted once.
-using System.Runtime;
-
 namespace Memory;
 
 static class Census
@@ -17,6 +15,5 @@ static class Census
             Sites.Sink = null;
             GC.Collect();
         }
-        Console.WriteLine(GCSettings.LatencyMode);
     }
 }

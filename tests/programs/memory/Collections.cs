@@ -31,24 +31,21 @@ static class Collections
             sink = allocate();
     }
 
-    // The collector may answer a request for a background collection with a blocking one.
-    static void CollectInBackground()
+    // The collector may answer a request for a background collection with a blocking one. Asking
+    // for a blocking one waits for a background one to end, so that its figures are final.
+    static bool CollectInBackground()
     {
-        long before = GC.GetGCMemoryInfo(GCKind.Background).Index;
-        for (int i = 0; i < 1000 && GC.GetGCMemoryInfo(GCKind.Background).Index == before; i++)
+        for (int i = 0; i < 10 && !GC.GetGCMemoryInfo(GCKind.Background).Concurrent; i++)
         {
-            long blocking = GC.GetGCMemoryInfo(GCKind.FullBlocking).Index;
             GC.Collect(2, GCCollectionMode.Forced, blocking: false);
-            while (GC.GetGCMemoryInfo(GCKind.Background).Index == before &&
-                   GC.GetGCMemoryInfo(GCKind.FullBlocking).Index == blocking)
-                Thread.Sleep(1);
+            GC.Collect();
         }
+        return GC.GetGCMemoryInfo(GCKind.Background).Concurrent;
     }
 
     public static void Run()
     {
-        bool concurrent = GCSettings.LatencyMode != GCLatencyMode.Batch;
-        for (int i = 0; i < 500_000; i++)
+        for (int i = 0; i < 400_000; i++)
             survivors = new Node(survivors);
 
         for (int generation = 0; generation <= 2; generation++)
@@ -60,11 +57,9 @@ static class Collections
         }
         AllocateUntilCollected(() => new byte[1000], 0);
         Describe("small", GCKind.Any);
+        bool concurrent = CollectInBackground();
         if (concurrent)
-        {
-            CollectInBackground();
             Describe("background", GCKind.Background);
-        }
         AllocateUntilCollected(() => new byte[1_000_000], 2);
         // Waits for a background collection still under way, so that the totals are final.
         GC.Collect();

@@ -1,4 +1,4 @@
-// Usage: memory allocations MEGABYTES | collections | census | stacks
+// Usage: memory allocations MEGABYTES | collections | census | stacks | variety
 namespace Memory;
 
 static class Program
@@ -11,6 +11,7 @@ static class Program
             "collections" => Collections.Run,
             "census" => Census.Run,
             "stacks" => Stacks.Run,
+            "variety" => Variety.Run,
             _ => throw new ArgumentException(args[0]),
         };
         scenario();

@@ -58,6 +58,27 @@ static class Stacks
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Grow() => Sites.Sink = new List<Leaf>(capacity: 1000);
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static int Checked(int length)
+    {
+        ArgumentOutOfRangeException.ThrowIfNegative(length);
+        return length;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static void MakeInlined(int length)
+    {
+        returns++;
+        Sites.Sink = new decimal[length];
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
+    static void Inline(int length)
+    {
+        MakeInlined(length);
+        Sites.Sink = new DateTime[Checked(length)];
+    }
+
     // Each dynamic method is freed before the next is made, which is likely to take its address.
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Emit(int number)
@@ -77,6 +98,7 @@ static class Stacks
         Seldom();
         Left(15);
         Grow();
+        Inline(3);
         for (int number = 1; number <= 20; number++)
         {
             Emit(number);
