@@ -42,6 +42,11 @@ os_clock *os_clock_start(uint32_t thread, void *owner, bool from_birth);
 // Adds the precise clock. False if refused.
 bool os_clock_refine(os_clock *clock);
 
+// The precise clock costs microseconds whenever its thread gets or leaves a processor. This takes
+// it from a thread that runs in short bursts, and lets it try again later. Call it now and then.
+// Returns whether it has just been taken.
+bool os_clock_adapt(os_clock *clock);
+
 // The thread's processor time since it counts; for a thread that is gone, the last that was read.
 uint64_t os_clock_read(os_clock *clock);
 

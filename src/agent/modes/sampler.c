@@ -196,10 +196,24 @@ static void choose_clock(sampler *self) {
     write_clock(self);
 }
 
+static void adapt_clocks(sampler *self) {
+    threads *all = session_threads(self->session);
+    for (size_t i = 0; i < threads_count(all); i++) {
+        const sampled_thread *sampled = threads_at(all, i)->words[THREAD_WORD_SAMPLER];
+        if (sampled && os_clock_adapt(sampled->clock) &&
+            session_options(self->session)->rate > os_sampling_timer_rate())
+            session_note(self->session,
+                         "threads that ran in short bursts were sampled by the timer, at %u Hz, "
+                         "which slows them less",
+                         (unsigned)os_sampling_timer_rate());
+    }
+}
+
 static void tick(void *state) {
     sampler *self = state;
     if (self->precise == PRECISE_UNTRIED)
         choose_clock(self);
+    adapt_clocks(self);
     if (!os_sampling_is_working())
         session_end(self->session, "the program took over SIGURG, which sampling needs");
 }

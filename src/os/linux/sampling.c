@@ -31,9 +31,14 @@ struct os_clock {
     uint64_t last_read_ns;
     uint64_t unseen_ns; // in no sample, and never to be
 
+    // For os_clock_adapt.
+    uint32_t judged_switches;
+    uint64_t judged_ns;
+    uint64_t retry_ns; // 0 unless the precise clock was taken away
+
     // The handler's.
-    uint64_t accounted_ns; // processor time up to here is in ticks, or is owed
-    uint64_t owed_ns;      // periods that ended in the kernel
+    _Atomic uint64_t accounted_ns; // processor time up to here is in ticks, or is owed
+    uint64_t owed_ns;              // periods that ended in the kernel
     uint64_t user_ns;
     uint64_t system_ns;
 };
@@ -46,8 +51,12 @@ enum {
 };
 
 enum {
-    BUCKETS = 1024
+    BUCKETS = 1024,
+    SWITCHES_TO_JUDGE = 256,
 };
+
+#define SHORTEST_MEAN_RUN_NS (250 * MICROSECOND)
+#define RETRY_AFTER_CPU_NS (500 * MILLISECOND)
 
 static os_clock *_Atomic buckets[BUCKETS];
 static os_tick_handler handler;
@@ -241,6 +250,7 @@ os_clock *os_clock_start(uint32_t thread, void *owner, bool from_birth) {
     // What a thread used before its clock started belongs to no sample.
     clock->accounted_ns = clock->last_read_ns = read_cpu(thread, CPU_EXACT);
     clock->origin_ns = from_birth ? 0 : clock->accounted_ns;
+    clock->retry_ns = 0;
     clock->owed_ns = clock->user_ns = clock->system_ns = 0;
     clock->unseen_ns = clock->accounted_ns - clock->origin_ns;
     clock->owner = owner;
@@ -249,9 +259,33 @@ os_clock *os_clock_start(uint32_t thread, void *owner, bool from_birth) {
 }
 
 bool os_clock_refine(os_clock *clock) {
-    if (!clock->perf && (clock->perf = perf_clock_open(clock->thread, period_ns, SAMPLING_SIGNAL)))
+    if (!clock->perf &&
+        (clock->perf = perf_clock_open(clock->thread, period_ns, SAMPLING_SIGNAL))) {
         set_timer(clock, 100 * MICROSECOND); // at each of the kernel's ticks
+        clock->judged_switches = perf_clock_switches(clock->perf);
+        clock->judged_ns = read_cpu(clock->thread, CPU_EXACT);
+    }
     return clock->perf != NULL;
+}
+
+bool os_clock_adapt(os_clock *clock) {
+    if (clock->retry_ns && clock->accounted_ns >= clock->retry_ns)
+        clock->retry_ns = os_clock_refine(clock) ? 0 : clock->accounted_ns + RETRY_AFTER_CPU_NS;
+    if (!clock->perf)
+        return false;
+    // The count goes up by two for each switch.
+    uint32_t switches = (perf_clock_switches(clock->perf) - clock->judged_switches) / 2;
+    if (switches < SWITCHES_TO_JUDGE)
+        return false;
+    uint64_t now = read_cpu(clock->thread, CPU_EXACT), used = now - clock->judged_ns;
+    clock->judged_switches += 2 * switches;
+    clock->judged_ns = now;
+    if (used / switches >= SHORTEST_MEAN_RUN_NS)
+        return false;
+    perf_clock_close(atomic_exchange(&clock->perf, NULL));
+    set_timer(clock, period_ns);
+    clock->retry_ns = now + RETRY_AFTER_CPU_NS;
+    return true;
 }
 
 uint64_t os_clock_read(os_clock *clock) {
