@@ -62,7 +62,12 @@ test('cpu: a thread and code from before are sampled and named', async () => {
   const target = await resident();
   const { file, spent } = await assertWorkIsRecorded(target, target.pid);
   const { rows } = await report('threads', file);
-  assertNear(row(rows, /^worker from bef/, 'name').total_ns, spent, 0.1 * spent, 'its CPU time');
+  assertNear(
+    row(rows, 'worker from before the attach', 'name').total_ns,
+    spent,
+    0.1 * spent,
+    'its CPU time',
+  );
   assert.equal(fs.statSync(file).mode & 0o077, 0);
 });
 

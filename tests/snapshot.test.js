@@ -118,6 +118,15 @@ test('a field of a base class is named, and a tree is one path', async () => {
   assert.equal(below.path[1], 'Attachable.Branch.Left or .Right (repeated)');
 });
 
+test('every object has a root that the runtime reported', async () => {
+  const { rows } = await report('roots', (await known()).file, '--type', '*');
+  assert.deepEqual(
+    rows.filter(({ path }) => path[0] === 'no reported root'),
+    [],
+  );
+  assert.ok(rows.some(({ path }) => /^literal/.test(path[0]) && path[1] === 'string'));
+});
+
 test('counts agree with dotnet-gcdump on the same process', async () => {
   const { target, heap } = await known();
   const gcdump = await nugetTool('dotnet-gcdump', '10.0.750501');

@@ -1,5 +1,6 @@
 // How a session starts, follows unloads, and ends.
 
+#include "agent/earlier_threads.h"
 #include "agent/session_state.h"
 #include "os/system.h"
 
@@ -128,7 +129,11 @@ static bool start_core(session *s, failure *why) {
     s->unloads = clr_listen(s->runtime, &listener, s, CLR_MODULE_LOADS | CLR_DYNAMIC_UNLOADS, why);
     if (s->unloads && s->request.attached && !clr_each_module(s->runtime, on_module_loaded, s))
         return fail(why, "the runtime would not list its modules");
-    return s->unloads && threads_listen(s->threads, why);
+    if (!s->unloads || !threads_listen(s->threads, why))
+        return false;
+    if (s->request.attached && !s->mode->runs_beside) // a snapshot shows no threads
+        earlier_threads_adopt(s);
+    return true;
 }
 
 static bool start_engines(session *s, failure *why) {

@@ -166,6 +166,15 @@ static void set_managed(threads *all, thread *t, clr_thread managed) {
     rename_thread(all, t, name);
 }
 
+void threads_adopt(threads *all, clr_thread managed, uint32_t os_id, const char *name) {
+    thread *t = map_get_pointer(&all->by_os_id, os_id);
+    set_managed(all, t, managed);
+    if (t && name && !t->has_managed_name) {
+        t->has_managed_name = true;
+        rename_thread(all, t, strdup(name));
+    }
+}
+
 thread *threads_current(threads *all) {
     if (current.serial == all->serial)
         return current.known;

@@ -75,5 +75,6 @@ void threads_watch(threads *all, const threads_watcher *watcher, void *self);
 // For the session.
 threads *threads_new(session *s);
 bool threads_listen(threads *all, failure *why);
+void threads_adopt(threads *all, clr_thread managed, uint32_t os_id, const char *name); // or NULL
 void threads_refresh(threads *all);
 void threads_free(threads *all);

@@ -1,10 +1,12 @@
 #include "cli/live.h"
+#include "cli/summary.h"
 #include "os/interrupt.h"
 #include "os/launch.h"
 #include "profile/allocate.h"
 #include "profile/heap.h"
 #include "profile/profile.h"
 #include "profile/text.h"
+#include "views/print.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -74,14 +76,15 @@ static bool take(uint32_t pid, const char *path, heap_totals *totals, failure *w
 }
 
 static void print_result(const char *path, const heap_totals *totals) {
-    buffer shown = {0};
-    text_escape(&shown, path);
-    printf("%s objects, %s; the program was paused for %s.\n\n", text_count(totals->objects).text,
-           text_bytes(totals->bytes).text, text_time(totals->pause_ns).text);
-    printf("Wrote %s. Next:\n", buffer_text(&shown));
-    printf("  clrlens report heap %s\n", buffer_text(&shown));
-    printf("  clrlens report roots %s --type TYPE\n", buffer_text(&shown));
-    buffer_free(&shown);
+    char *file = summary_quote_path(path);
+    print_line(stdout, STYLE_PLAIN, "%s objects, %s; the program was paused for %s.",
+               text_count(totals->objects).text, text_bytes(totals->bytes).text,
+               text_time(totals->pause_ns).text);
+    putchar('\n');
+    print_line(stdout, STYLE_PLAIN, "Recorded in %s. Next:", path);
+    print_line(stdout, STYLE_STRONG, "  clrlens report heap %s", file);
+    print_line(stdout, STYLE_STRONG, "  clrlens report roots %s --type TYPE", file);
+    free(file);
 }
 
 static int run_snapshot(char **arguments) {

@@ -52,7 +52,7 @@ static void print_parts(profile *p, const summary_plan *plan, FILE *out) {
     }
 }
 
-static char *quote_for_shell(const char *path) {
+char *summary_quote_path(const char *path) {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";
     const char *prefix = path[0] == '-' ? "./" : "";
@@ -84,7 +84,7 @@ static char *process_option(const profile *p) {
 }
 
 static void print_next(const profile *p, const summary_plan *plan, const char *path, FILE *out) {
-    char *file = quote_for_shell(path);
+    char *file = summary_quote_path(path);
     char *option = process_option(p);
     fputc('\n', out);
     print_line(out, STYLE_PLAIN, "Recorded in %s. Next:", path);

@@ -11,3 +11,6 @@ void summary_print(profile *p, const char *path, FILE *out);
 
 // Prints a blank line and then what stands out in the profile, or nothing if nothing does.
 void summary_findings(const profile *p, FILE *out);
+
+// A path as a shell must be given it, for the caller to free.
+char *summary_quote_path(const char *path);

@@ -2,6 +2,7 @@
 
 #include "clr/com.h"
 #include "clr/events.h"
+#include "il/fields.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@ enum {
     INFO2_GET_ARRAY_OBJECT_INFO = 46,
     INFO2_GET_BOX_CLASS_LAYOUT = 47,
     INFO10_ENUMERATE_OBJECT_REFERENCES = 93,
+    INFO10_IS_FROZEN_OBJECT = 94,
     IMPORT_GET_FIELD_PROPS = 57,
 };
 
@@ -90,6 +92,12 @@ bool clr_each_reference(clr *runtime, clr_object object, clr_reference_visitor *
            COM_CALL(runtime->info, INFO10_ENUMERATE_OBJECT_REFERENCES, object, visit, self) >= 0;
 }
 
+bool clr_is_frozen(clr *runtime, clr_object object) {
+    int32_t frozen = 0;
+    return runtime->version.info >= 10 &&
+           COM_CALL(runtime->info, INFO10_IS_FROZEN_OBJECT, object, &frozen) >= 0 && frozen;
+}
+
 bool clr_array_data_offset(clr *runtime, clr_object array, uint32_t rank, uint32_t *offset) {
     uint32_t lengths[MAX_RANK];
     int32_t lower_bounds[MAX_RANK];
@@ -119,6 +127,14 @@ bool clr_class_layout(clr *runtime, clr_class type, clr_layout *layout) {
 
 bool clr_metadata_field(clr_metadata *metadata, clr_token field, buffer *name, clr_token *owner,
                         clr_blob *signature) {
+    const il_tables *tables = clr_metadata_tables(metadata);
+    if (il_defines_field(tables, field)) {
+        il_field found = il_field_of(tables, field);
+        buffer_add_text(name, found.name);
+        *owner = il_field_owner(tables, field);
+        *signature = (clr_blob){found.signature.data, (uint32_t)found.signature.size};
+        return !name->failed;
+    }
     uint16_t units[MAX_NAME] = {0};
     uint32_t length = 0;
     if (IMPORT_CALL(metadata, IMPORT_GET_FIELD_PROPS, field, owner, &units[0], (uint32_t)MAX_NAME,

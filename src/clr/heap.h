@@ -60,6 +60,9 @@ bool clr_force_collection(clr *runtime);
 typedef int32_t clr_reference_visitor(clr_object object, clr_object *location, void *self);
 bool clr_each_reference(clr *runtime, clr_object object, clr_reference_visitor *visit, void *self);
 
+// Whether it lies where nothing is ever collected, as string literals do.
+bool clr_is_frozen(clr *runtime, clr_object object);
+
 // Where the elements of any array of this one's class begin.
 bool clr_array_data_offset(clr *runtime, clr_object array, uint32_t rank, uint32_t *offset);
 

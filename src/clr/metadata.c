@@ -81,6 +81,10 @@ void clr_metadata_close(clr_metadata *metadata) {
     free(metadata);
 }
 
+const il_tables *clr_metadata_tables(const clr_metadata *metadata) {
+    return &metadata->tables;
+}
+
 bool clr_metadata_type(clr_metadata *metadata, clr_token type, buffer *name, clr_token *enclosing) {
     clr_token kind = type & CLR_TOKEN_KIND;
     if ((kind == CLR_TOKEN_TYPE_DEF || kind == CLR_TOKEN_TYPE_REF) &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clr/runtime.h"
+#include "il/tables.h"
 
 typedef struct clr_metadata clr_metadata;
 
@@ -30,6 +31,9 @@ clr_metadata *clr_metadata_open(clr *runtime, clr_module module);
 
 // Accepts NULL.
 void clr_metadata_close(clr_metadata *metadata);
+
+// The tables in the module's image; empty if it has none.
+const il_tables *clr_metadata_tables(const clr_metadata *metadata);
 
 // For a TypeDef or TypeRef: `Namespace.Name`, and the type that it is nested in, or 0.
 bool clr_metadata_type(clr_metadata *metadata, clr_token type, buffer *name, clr_token *enclosing);

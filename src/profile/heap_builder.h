@@ -26,6 +26,5 @@ void heap_builder_add_root(heap_builder *builder, uint64_t address, heap_root_ki
 // such fields in as handles, or as locals of whichever method it looked at last; this renames them.
 void heap_builder_add_storage(heap_builder *builder, uint64_t location, heap_root_kind kind);
 
-// Frees the builder. What points at no object is dropped, such as a reference to a string literal,
-// which lives outside the collected heap.
+// Frees the builder. What points at no object is dropped.
 heap *heap_builder_finish(heap_builder *builder, failure *why);

@@ -15,6 +15,7 @@ static const char *const root_names[HEAP_ROOT_KINDS] = {
     [HEAP_ROOT_COUNTED_HANDLE] = "reference-counted handle",
     [HEAP_ROOT_FINALIZER] = "finalizer queue",
     [HEAP_ROOT_RUNTIME] = "held by the runtime",
+    [HEAP_ROOT_FROZEN] = "literal or other constant, never collected",
 };
 
 typedef struct {

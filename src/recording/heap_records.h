@@ -21,6 +21,7 @@ typedef enum {
     HEAP_ROOT_COUNTED_HANDLE,
     HEAP_ROOT_FINALIZER,
     HEAP_ROOT_RUNTIME,
+    HEAP_ROOT_FROZEN,
     HEAP_ROOT_KINDS,
 } heap_root_kind;
 

@@ -9,6 +9,7 @@ enum {
     BATCH_SIZE = 256 << 10,
     LARGEST_BACKLOG = 4 << 20,
     LEARNT_SLOTS = 64,
+    SMALLEST_GAP_BETWEEN_HEAPS = 1 << 16,
     // Of one object with all its learnt references, in numbers of ten bytes.
     LONGEST_RUN = (3 + 2 * LEARNT_SLOTS) * 10,
 };
@@ -29,6 +30,7 @@ struct snapshot_objects {
     clr_heap_object current;
     known_class *current_class;
     uintptr_t previous_reference;
+    bool in_frozen_heap;
 
     uint8_t *end;
     uint8_t batch[BATCH_SIZE + LONGEST_RUN]; // entries for the next record
@@ -151,9 +153,22 @@ static bool find_class(snapshot_objects *o, const clr_heap_object *found) {
     return true;
 }
 
+// No root leads to such an object, and no holder keeps it alive.
+static void root_if_frozen(snapshot_objects *o, clr_object object) {
+    if (object - o->current.object - o->current.size >= SMALLEST_GAP_BETWEEN_HEAPS ||
+        o->in_frozen_heap)
+        o->in_frozen_heap = clr_is_frozen(session_runtime(o->session), object);
+    if (!o->in_frozen_heap)
+        return;
+    session_lock(o->session);
+    record_numbers(session_records(o->session), RECORD_HEAP_ROOT, HEAP_ROOT_FROZEN, object);
+    session_unlock(o->session);
+}
+
 bool snapshot_objects_add(snapshot_objects *o, const clr_heap_object *found) {
     if ((found->type != o->current.type || !o->count) && !find_class(o, found))
         return give_up(o, "the process ran out of memory");
+    root_if_frozen(o, found->object);
     uint8_t *at = put_number(o->end, (uint64_t)o->current_class->layout.number * 2);
     at = put_distance(at, o->current.object + o->current.size, found->object);
     o->end = put_number(at, found->size);

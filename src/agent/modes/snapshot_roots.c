@@ -1,23 +1,15 @@
 #include "agent/modes/snapshot_roots.h"
 
 #include "agent/modes/snapshot_classes.h"
-#include "il/pe.h"
-#include "il/tables.h"
+#include "il/definitions.h"
+#include "il/fields.h"
 #include "recording/heap_records.h"
 #include "recording/writer.h"
 
 #include <string.h>
 
-// ECMA-335, partition II, 22 and 23.
+// ECMA-335, partition II, 23.1.16.
 enum {
-    FIELD_TABLE = 0x04,
-    FIELD_FLAGS = 0,
-    FIELD_SIGNATURE = 2,
-    FIELD_IS_STATIC = 0x10,
-    TYPE_DEF_FIELDS = 4,
-    GENERIC_PARAMETER_TABLE = 0x2A,
-    GENERIC_PARAMETER_OWNER = 2,
-
     ELEMENT_STRING = 0x0E,
     ELEMENT_STRUCT = 0x11,
     ELEMENT_CLASS = 0x12,
@@ -41,16 +33,6 @@ typedef struct {
     uint32_t flags;
 } root_record;
 
-// The tables are read from the image: asking the runtime for every module's metadata would slow
-// its own use of each for good.
-static bool open_tables(const catalog_module *module, il_tables *tables) {
-    pe_image image;
-    pe_layout layout = module->info.flags & CLR_MODULE_FLAT ? PE_FLAT : PE_MAPPED;
-    return module->info.base && !(module->info.flags & CLR_MODULE_DYNAMIC) &&
-           !pe_open(&image, (il_bytes){module->info.base, PE_LOADED_SIZE}, layout) &&
-           !il_tables_open(tables, image.metadata);
-}
-
 static bool find_any_class(clr *runtime, const catalog_module *module, const il_tables *tables,
                            clr_class *type) {
     for (uint32_t row = 1; row <= il_tables_count(tables, TABLE_METHOD_DEF); row++)
@@ -59,21 +41,10 @@ static bool find_any_class(clr *runtime, const catalog_module *module, const il_
     return false;
 }
 
-static bool find_generic_types(const il_tables *tables, map *rows) {
-    for (uint32_t i = 1; i <= il_tables_count(tables, (il_table)GENERIC_PARAMETER_TABLE); i++) {
-        uint32_t owner =
-            il_tables_cell(tables, (il_table)GENERIC_PARAMETER_TABLE, i, GENERIC_PARAMETER_OWNER);
-        if (owner % 2 == 0 && !map_put(rows, owner / 2, 1)) // the odd ones are methods
-            return false;
-    }
-    return true;
-}
-
-static bool may_hold_reference(const il_tables *tables, uint32_t row, bool *is_struct) {
+static bool may_hold_reference(il_bytes field_signature, bool *is_struct) {
     static const char references[] = {ELEMENT_STRING, ELEMENT_CLASS, ELEMENT_ARRAY, ELEMENT_OBJECT,
                                       ELEMENT_VECTOR};
-    uint32_t blob = il_tables_cell(tables, (il_table)FIELD_TABLE, row, FIELD_SIGNATURE);
-    il_cursor signature = il_cursor_at(il_tables_blob(tables, blob), 1);
+    il_cursor signature = il_cursor_at(field_signature, 1);
     uint8_t element = il_u8(&signature);
     while (element == ELEMENT_REQUIRED_MODIFIER || element == ELEMENT_OPTIONAL_MODIFIER) {
         il_compressed(&signature);
@@ -87,9 +58,9 @@ static bool may_hold_reference(const il_tables *tables, uint32_t row, bool *is_s
 
 static void add_if_static(clr *runtime, snapshot_statics *statics, const il_tables *tables,
                           snapshot_static candidate) {
-    uint32_t row = IL_TOKEN_ROW(candidate.field.token);
-    if (!(il_tables_cell(tables, (il_table)FIELD_TABLE, row, FIELD_FLAGS) & FIELD_IS_STATIC) ||
-        !may_hold_reference(tables, row, &candidate.is_struct))
+    il_field field = il_field_of(tables, candidate.field.token);
+    if (!(field.attributes & IL_FIELD_STATIC) ||
+        !may_hold_reference(field.signature, &candidate.is_struct))
         return;
     clr_static_kind kind = clr_static_kind_of(runtime, &candidate.field);
     candidate.is_per_thread = kind == CLR_STATIC_PER_THREAD;
@@ -104,24 +75,20 @@ static void add_if_static(clr *runtime, snapshot_statics *statics, const il_tabl
 void snapshot_statics_add(session *s, snapshot_statics *statics, clr_module module) {
     clr *runtime = session_runtime(s);
     snapshot_static candidate = {.module = catalog_module_of(session_catalog(s), module)};
-    il_tables tables;
-    map generic = {0};
-    if (candidate.module && open_tables(candidate.module, &tables) &&
-        find_any_class(runtime, candidate.module, &tables, &candidate.field.neighbour) &&
-        clr_assembly_domain(runtime, candidate.module->info.assembly, &candidate.field.domain) &&
-        find_generic_types(&tables, &generic)) {
-        // Each type's fields run up to the first of the next.
-        uint32_t end = il_tables_count(&tables, (il_table)FIELD_TABLE) + 1;
-        for (uint32_t type = il_tables_count(&tables, TABLE_TYPE_DEF); type > 0; type--) {
-            uint32_t first = il_tables_cell(&tables, TABLE_TYPE_DEF, type, TYPE_DEF_FIELDS);
-            for (uint32_t row = first; row < end && !map_get(&generic, type); row++) {
-                candidate.field.token = IL_TOKEN(FIELD_TABLE, row);
-                add_if_static(runtime, statics, &tables, candidate);
-            }
-            end = first < end ? first : end;
-        }
+    clr_metadata *metadata =
+        candidate.module ? catalog_metadata(session_catalog(s), candidate.module) : NULL;
+    const il_tables *tables = metadata ? clr_metadata_tables(metadata) : NULL;
+    if (!tables || !find_any_class(runtime, candidate.module, tables, &candidate.field.neighbour) ||
+        !clr_assembly_domain(runtime, candidate.module->info.assembly, &candidate.field.domain))
+        return;
+    for (uint32_t row = 1; row <= il_tables_count(tables, TABLE_TYPE_DEF); row++) {
+        clr_token type = IL_TOKEN(TABLE_TYPE_DEF, row);
+        if (il_generic_parameter(tables, type, 0))
+            continue;
+        uint32_t left = il_fields_of(tables, type, &candidate.field.token);
+        for (; left > 0; left--, candidate.field.token++)
+            add_if_static(runtime, statics, tables, candidate);
     }
-    map_free(&generic);
 }
 
 void snapshot_statics_forget(snapshot_statics *statics, const catalog_module *module) {
