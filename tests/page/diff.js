@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { it } from 'node:test';
 import { clrlens, row } from '../harness/index.js';
 import { assertShows } from './reader.js';
-import { cpu, recorded } from './recordings.js';
+import { cpu, recorded, snapshots } from './recordings.js';
 
 /** @param {import('./reader.js').Reader} reader */
 export function testDiff(reader) {
@@ -44,5 +44,15 @@ export function testDiff(reader) {
     const expected = row(JSON.parse(stdout).rows, first.Name);
     assertShows(first['Self before'], expected.before_ns);
     assertShows(first['Self after'], expected.after_ns);
+  });
+
+  it('diff: shows which types grew between two snapshots', async () => {
+    const files = await snapshots();
+    const page = `${files[1]}.diff.html`;
+    assert.equal((await clrlens(['diff', ...files, '-o', page])).status, 0);
+    await reader.open(page);
+    assert.match(await reader.point(1, 0.5), /^byte\[\].*Change\+10\.\d MB/);
+    await reader.show('Changes');
+    assert.equal(row(await reader.rows('Changes'), 'Page.Parcel', 'Name').Growth, '+100.0%');
   });
 }

@@ -1,37 +1,40 @@
 // What each mode adds to the page.
 import assert from 'node:assert/strict';
-import path from 'node:path';
+
 import { it } from 'node:test';
 import {
+  assembly,
   assertAtLeast,
-  clrlensPath,
-  program,
+  record,
   report,
   row,
-  scratch,
+  sdk,
   shared,
-  start,
-  succeed,
   sum,
 } from '../harness/index.js';
 import { amount, assertShows } from './reader.js';
-import { recorded, withPage } from './recordings.js';
+import { recorded, snapshots, withPage } from './recordings.js';
 
 const timeline = shared(() =>
   recorded(['--mode', 'timeline'], 'contend', 'throw', 'chain', 'allocate'),
 );
 
-async function snapshot() {
-  const target = start(await program('page', 'allocate', 'wait'));
-  await target.waitForLine(/ready/);
-  const file = path.join(scratch(), 'heap.clrlens');
-  await succeed([clrlensPath, 'snapshot', target.pid, '-o', file]);
-  await target.stop();
-  return withPage(file);
-}
-
 /** @param {import('./reader.js').Reader} reader */
 export function testModes(reader) {
+  it("cpu: leaves the SDK's processes out until they are chosen", async () => {
+    const script = 'dotnet "$0" -version && dotnet "$1" late';
+    const { file } = await record(['sh', '-c', script, sdk().compiler, await assembly('page')]);
+    await reader.open((await withPage(file)).page);
+    const processes = async () =>
+      [...new Set((await reader.rows('Threads')).map((each) => each.Process))].sort();
+    assert.equal(await reader.page.title(), 'page · clrlens');
+    assert.deepEqual(await processes(), ['page']);
+    await reader.choose('Threads', 'All processes');
+    assert.deepEqual(await processes(), ['csc', 'page']);
+    await reader.choose('Threads', 'All threads of csc');
+    assert.deepEqual(await processes(), ['csc']);
+  });
+
   it('wall: shows waiting beside running, and filters by a click on a thread', async () => {
     const { file, page } = await recorded(['--mode', 'wall'], 'contend', 'late');
     await reader.open(page, '#view=timeline&list=threads');
@@ -154,7 +157,7 @@ export function testModes(reader) {
   });
 
   it('snapshot: shows retained sizes, the paths from roots, and what retains what', async () => {
-    const { file, page } = await snapshot();
+    const { file, page } = await withPage((await snapshots())[0]);
     await reader.open(page);
     assert.deepEqual(await reader.views(), ['Overview', 'Heap']);
     await reader.search('page.parcel');

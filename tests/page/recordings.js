@@ -1,6 +1,7 @@
 // The recordings that the page's tests share, each as `{file, page}`.
 import fs from 'node:fs';
 import path from 'node:path';
+import { snapshot } from '../harness/attaching.js';
 import {
   clrlensPath,
   nativeProgram,
@@ -24,6 +25,19 @@ export async function recorded(flags, ...steps) {
 }
 
 export const cpu = shared(() => recorded([], 'early', 'late', 'sort', 'hostile'));
+
+/** Snapshots of one process, when it keeps 1,000 parcels and when it keeps 2,000. */
+export const snapshots = shared(async () => {
+  const target = start(await program('page', 'allocate', 'wait', 'allocate', 'wait'));
+  const files = [];
+  while (files.length < 2) {
+    await target.waitForLine(/ready/);
+    files.push(await snapshot(target.pid));
+    target.send();
+  }
+  await target.wait();
+  return files;
+});
 
 /** See tests/programs/page_recording.c. */
 export const madeUp = shared(async () => {

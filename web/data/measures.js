@@ -86,6 +86,15 @@ const MEASURES = [
     leaders: 'Longest blocked',
   },
   {
+    key: 'handles',
+    title: 'Blocked on wait handles',
+    kinds: kindSet(Kind.HANDLE_WAIT),
+    ...TIME,
+    counts: 'Waits',
+    waits: true,
+    leaders: 'Longest blocked',
+  },
+  {
     key: 'exceptions',
     title: 'Exceptions',
     kinds: kindSet(Kind.EXCEPTION),

@@ -12,6 +12,8 @@ import { paintLayers, paintTicks } from './paint.js';
 const LABEL_HEIGHT = 15;
 /** Pixels a bin. Narrower bins hold so few samples that they show only chance. */
 const BAR = 5;
+/** So many bins may overflow, so that one burst does not flatten the rest. */
+const OUTLIERS = 2;
 
 /**
  * What ran when, by category; or without samples of that, what was allocated.
@@ -70,7 +72,7 @@ export function Strip() {
         theme,
         layers,
         { top: LABEL_HEIGHT + 1, height: height - LABEL_HEIGHT - 1 },
-        peakOf(layers),
+        peakOf(layers, OUTLIERS),
       );
     },
     [recording, filter.threads, axis, theme, height],

@@ -31,10 +31,15 @@ export function addPoint(axis, bins, time, amount) {
   if (bin >= 0 && bin < bins.length) bins[bin] += amount;
 }
 
-/** The height of the tallest stack of bins. @param {Layer[]} layers */
-export function peakOf(layers) {
-  const sums = layers[0].bins.map((_, bin) => layers.reduce((sum, { bins }) => sum + bins[bin], 0));
-  return sums.reduce((peak, sum) => Math.max(peak, sum), 0);
+/**
+ * The height of the tallest stack of bins, after passing over the `outliers` tallest.
+ * @param {Layer[]} layers @param {number} [outliers]
+ */
+export function peakOf(layers, outliers = 0) {
+  const sums = layers[0].bins
+    .map((_, bin) => layers.reduce((sum, { bins }) => sum + bins[bin], 0))
+    .sort();
+  return sums.at(-1 - outliers) || sums.at(-1) || 0;
 }
 
 /** Round moments about `spacing` pixels apart. @param {Axis} axis @param {number} spacing */

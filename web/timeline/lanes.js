@@ -1,7 +1,9 @@
 // The rows of the timeline: what each paints, and what it says about a moment.
 
 import { formatBytes, formatCount, formatTime } from '../data/format.js';
-import { Kind, threadTitle } from '../data/recording.js';
+import { SPANS } from '../data/measures.js';
+import { Kind, kindSet, threadTitle } from '../data/recording.js';
+import { eventsInScope } from '../data/selection.js';
 
 import { addPoint, addSpan, makeLayer, peakOf, timeAt } from './bins.js';
 
@@ -21,33 +23,27 @@ import { addPoint, addSpan, makeLayer, peakOf, timeAt } from './bins.js';
  * @property {(from: number, to: number) => Moment | null} describe What happened under the pointer.
  */
 
-const HEIGHT = 24;
+export const HEIGHT = 24;
 /** An event too short for a pixel is still drawn this tall. */
 const LEAST = 0.45;
 
-/** A thread's states from the foot of its lane up. Waits with a known cause cover plain waiting. */
-export const STATES = [
-  { key: 'running', title: 'Running', kinds: [Kind.RUNNING] },
-  { key: 'gc', title: 'Held by GC', kinds: [] },
-  { key: 'lock', title: 'Lock wait', kinds: [Kind.LOCK_WAIT] },
-  { key: 'blocked', title: 'Task wait', kinds: [Kind.TASK_WAIT] },
-  { key: 'ready', title: 'Ready', kinds: [Kind.READY] },
-  { key: 'waiting', title: 'Waiting', kinds: [Kind.WAITING] },
-];
-const HELD = 1;
-const stateOfKind = Object.values(Kind).map((kind) =>
-  STATES.findIndex(({ kinds }) => kinds.includes(kind)),
-);
-
-/** The samples that pass `test`, by row. @param {Recording} recording @param {(row: number) => boolean} test */
-function samplesWhere({ samples }, test) {
+/**
+ * The samples of some kinds that the filter keeps any part of, by row.
+ * @param {Recording} recording @param {Filter} filter @param {number} kinds
+ */
+export function samplesOf({ samples }, { from, to, threads }, kinds) {
+  const { time, weight, kind, thread } = samples;
   const rows = [];
-  for (let row = 0; row < samples.time.length; row++) if (test(row)) rows.push(row);
+  for (let row = 0; row < time.length; row++) {
+    const bit = 1 << kind[row];
+    const start = bit & SPANS ? time[row] - weight[row] : time[row];
+    if (bit & kinds && threads[thread[row]] && time[row] >= from && start < to) rows.push(row);
+  }
   return rows;
 }
 
 /** @param {Recording} recording @param {number} row @param {string} title @param {string} colour @returns {Moment} */
-function momentOf(recording, row, title, colour) {
+export function momentOf(recording, row, title, colour) {
   const { kind, weight, count, holder, thread, stack } = recording.samples;
   /** @type {[string, string][]} */
   const figures = [['Thread', threadTitle(recording, thread[row])]];
@@ -56,70 +52,6 @@ function momentOf(recording, row, title, colour) {
   else figures.push(['For', formatTime(weight[row])]);
   if (holder[row]) figures.push(['Held by', threadTitle(recording, holder[row])]);
   return { title, colour, figures, stack: stack[row] };
-}
-
-/**
- * @param {Recording} recording
- * @param {{thread: number, cpu: number, rows: number[], holds: number[]}} lane its samples and holds, by row
- * @returns {Lane}
- */
-function threadLane(recording, { thread, cpu, rows, holds }) {
-  const { time, weight, kind } = recording.samples;
-  const { start, length } = recording.holds;
-  return {
-    title: threadTitle(recording, thread),
-    note: cpu ? formatTime(cpu) : '',
-    height: HEIGHT,
-    scope: `t${thread}`,
-    chart(axis) {
-      const layers = STATES.map(({ key }) => makeLayer(axis, key));
-      const add = (/** @type {number} */ row) =>
-        addSpan(axis, layers[stateOfKind[kind[row]]].bins, time[row] - weight[row], time[row]);
-      rows.forEach(add);
-      for (const row of holds)
-        addSpan(axis, layers[HELD].bins, start[row], start[row] + length[row]);
-      coverWaiting(layers);
-      return { layers, full: 1 };
-    },
-    describe(from, to) {
-      const covered = (/** @type {number} */ row) =>
-        Math.min(time[row], to) - Math.max(time[row] - weight[row], from);
-      const under = rows.filter((row) => covered(row) > 0);
-      if (under.length === 0) return null;
-      const row = under.reduce((a, b) => (stateOfKind[kind[b]] < stateOfKind[kind[a]] ? b : a));
-      const held = holds.some((hold) => start[hold] <= from && start[hold] + length[hold] >= to);
-      const { title, key } = STATES[held ? HELD : stateOfKind[kind[row]]];
-      return momentOf(recording, row, title, key);
-    },
-  };
-}
-
-/** Takes the waits that have a cause out of plain waiting, which holds them too. @param {Layer[]} layers */
-function coverWaiting(layers) {
-  const waiting = layers[layers.length - 1].bins;
-  for (const { bins } of layers.slice(HELD, -2))
-    bins.forEach((share, bin) => (waiting[bin] -= share));
-}
-
-/** The busiest first. @param {Recording} recording @param {Uint8Array} shown @returns {Lane[]} */
-export function threadLanes(recording, shown) {
-  const { thread, kind, weight } = recording.samples;
-  const lanes = recording.threads.map((_, index) => ({
-    thread: index,
-    cpu: 0,
-    rows: /** @type {number[]} */ ([]),
-    holds: /** @type {number[]} */ ([]),
-  }));
-  recording.holds.thread.forEach((held, row) => lanes[held].holds.push(row));
-  for (let row = 0; row < thread.length; row++) {
-    if (stateOfKind[kind[row]] < 0 || !shown[thread[row]]) continue;
-    lanes[thread[row]].rows.push(row);
-    if (kind[row] === Kind.RUNNING) lanes[thread[row]].cpu += weight[row];
-  }
-  return lanes
-    .filter(({ rows }) => rows.length > 0)
-    .sort((a, b) => b.cpu - a.cpu)
-    .map((lane) => threadLane(recording, lane));
 }
 
 /**
@@ -148,17 +80,14 @@ function spanLane({ title, colour, note, events }, spanOf, momentFor) {
 }
 
 /**
- * @param {Recording} recording @param {Uint8Array} threads
+ * @param {Recording} recording @param {Filter} filter
  * @param {{kind: number, title: string, colour: string, column: 'count' | 'weight',
  *     format: import('../data/format.js').Format}} what
  * @returns {Lane[]} none without samples
  */
-function pointLane(recording, threads, { kind, title, colour, column, format }) {
+function pointLane(recording, filter, { kind, title, colour, column, format }) {
   const { samples } = recording;
-  const rows = samplesWhere(
-    recording,
-    (row) => samples.kind[row] === kind && threads[samples.thread[row]] === 1,
-  );
+  const rows = samplesOf(recording, filter, kindSet(kind));
   if (rows.length === 0) return [];
   /** @type {Lane['chart']} */
   const chart = (axis) => {
@@ -218,9 +147,11 @@ function heapLane(collections, height) {
 
 /** @param {Recording} recording @param {Filter} filter @param {number} heapHeight @returns {Lane[]} */
 export function memoryLanes(recording, filter, heapHeight) {
-  const events = recording.collections.filter(({ process }) => filter.processes[process]);
+  const events = eventsInScope(filter, recording.collections);
   const byProcess = recording.processes.map((_, index) =>
-    events.filter(({ process, heap }) => process === index && heap > 0),
+    recording.collections.filter(
+      ({ process, heap }) => process === index && filter.processes[index] && heap > 0,
+    ),
   );
   return [
     ...byProcess.filter((own) => own.length > 0).map((own) => heapLane(own, heapHeight)),
@@ -229,7 +160,7 @@ export function memoryLanes(recording, filter, heapHeight) {
       ({ start, pause }) => [start, start + Math.max(1, pause)],
       describeCollection,
     ),
-    ...pointLane(recording, filter.threads, {
+    ...pointLane(recording, filter, {
       kind: Kind.ALLOCATION,
       title: 'Allocations',
       colour: 'type',
@@ -241,12 +172,9 @@ export function memoryLanes(recording, filter, heapHeight) {
 
 /** @param {Recording} recording @param {Filter} filter @returns {Lane[]} */
 export function eventLanes(recording, filter) {
-  const { kind, thread, time, weight, count } = recording.samples;
-  const compilations = recording.compilations.filter(({ process }) => filter.processes[process]);
-  const waits = samplesWhere(
-    recording,
-    (row) => kind[row] === Kind.LOCK_WAIT && filter.threads[thread[row]] === 1,
-  );
+  const { time, weight, count } = recording.samples;
+  const compilations = eventsInScope(filter, recording.compilations);
+  const waits = samplesOf(recording, filter, kindSet(Kind.LOCK_WAIT));
   return [
     ...spanLane(
       {
@@ -276,7 +204,7 @@ export function eventLanes(recording, filter) {
       (row) => [time[row] - weight[row], time[row]],
       (row) => momentOf(recording, row, 'Lock wait', 'lock'),
     ),
-    ...pointLane(recording, filter.threads, {
+    ...pointLane(recording, filter, {
       kind: Kind.EXCEPTION,
       title: 'Exceptions',
       colour: 'exception',

@@ -19,7 +19,8 @@ function Sentence({ symbol, share, words }) {
 
 /**
  * The heaviest method, the heaviest of the program's own, and how the whole divides among the
- * categories. Where threads wait, the heaviest method is always some system call, so it is left out.
+ * categories. Where threads wait, the heaviest method is always some system call, so it is left out,
+ * and idle threads would make any share look small.
  * @param {{charged: Float64Array}} props see `chargeToOwn`
  */
 export function Answer({ charged }) {
@@ -46,7 +47,7 @@ export function Answer({ charged }) {
       {own !== NONE && own !== leader && (
         <Sentence
           symbol={own}
-          share={formatShare(charged[own], total)}
+          share={measure.waits ? measure.format(charged[own]) : formatShare(charged[own], total)}
           words={`${leader === NONE ? `${of} ` : ''}on behalf of`}
         />
       )}

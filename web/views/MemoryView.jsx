@@ -11,7 +11,7 @@ import { CensusList, CollectionList, MethodList, TypeList } from './lists.jsx';
 export function MemoryView() {
   const { state } = usePage();
   const { recording, filter, selection } = useProfile();
-  const lanes = useMemo(() => memoryLanes(recording, filter, 84), [recording, filter.threads]);
+  const lanes = useMemo(() => memoryLanes(recording, filter, 84), [recording, filter]);
   const allocated = selection.measure.key === 'allocations';
   const lists = [
     { key: 'flame', title: 'Flame graph', when: allocated, body: <StackFlame />, details: true },

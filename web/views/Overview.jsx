@@ -22,6 +22,9 @@ const EVIDENCE = {
   gc: { view: 'memory' },
 };
 
+/** Measures that other tiles already cover. */
+const WITHOUT_TILES = ['wall', 'blocked', 'handles'];
+
 /** @param {Profile} profile */
 function totalsOf({ recording, filter, measures, heap }) {
   const sum = (/** @type {Float64Array} */ values) => values.reduce((a, b) => a + b, 0);
@@ -32,7 +35,7 @@ function totalsOf({ recording, filter, measures, heap }) {
       title: filter.to === Infinity ? 'Duration' : 'Range',
       value: formatTime(duration),
     });
-  for (const measure of measures.filter(({ key }) => key !== 'wall' && key !== 'blocked')) {
+  for (const measure of measures.filter(({ key }) => !WITHOUT_TILES.includes(key))) {
     const { byThread, counts } = gather(recording, measure, filter);
     const threads = counted(byThread.filter(Boolean).length, 'thread');
     const note =

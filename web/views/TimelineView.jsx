@@ -2,9 +2,10 @@ import { useMemo } from 'preact/hooks';
 import { kindSet } from '../data/recording.js';
 import { usePage, useProfile } from '../page.js';
 import { chosenOf, Legend, Segments } from '../parts/controls.jsx';
-import { eventLanes, memoryLanes, STATES, threadLanes } from '../timeline/lanes.js';
+import { eventLanes, memoryLanes } from '../timeline/lanes.js';
 import { Lanes } from '../timeline/Lanes.jsx';
 import { StackChart } from '../timeline/StackChart.jsx';
+import { STATES, threadLanes } from '../timeline/threads.js';
 import { StackFlame } from './FlameView.jsx';
 import { CollectionList, CompilationList, MethodList, SiteList, ThreadList } from './lists.jsx';
 
@@ -18,9 +19,9 @@ export function TimelineView() {
     () => [
       ...memoryLanes(recording, filter, 40),
       ...eventLanes(recording, filter),
-      ...threadLanes(recording, filter.threads),
+      ...threadLanes(recording, filter),
     ],
-    [recording, filter.threads],
+    [recording, filter],
   );
   const lists = [
     { key: 'stacks', title: 'Stacks over time', when: true, body: <StackChart /> },
