@@ -23,6 +23,11 @@ const lineOf = (comment) => source.split('\n').findIndex((l) => l.endsWith(`// $
 const named = (name) => new RegExp(`\\.${name}\\(`);
 const shortName = (frame) => frame.match(/(\w+)\(/)?.[1] ?? frame;
 
+function lineAt(rows, comment) {
+  const own = rows.filter(({ file }) => file.endsWith('inlined_work.cs'));
+  return row(own, lineOf(comment), 'line');
+}
+
 const work = (milliseconds) => program('inlined_work', milliseconds);
 const recording = shared(() => record(work(2000)));
 
@@ -72,20 +77,37 @@ test('inlined frames nest, are marked, and hold the calls that they make', async
 
 test('a call is not put under the inlined method that made its arguments', async () => {
   const all = await stacks((await recording()).file);
-  for (const after of ['Indexer', 'Statements', 'Constructor', 'Condition', 'Call', 'Operand'])
+  for (const after of 'Indexer Statements Constructor Condition Call Operand Wrapper'.split(' '))
     assert.equal(pathTo(all, `After${after}`, 'Main'), 'Main Calling', after);
+  assert.equal(pathTo(all, 'CalledByPassing', 'Main'), 'Main Calling Passing');
 });
 
-test('samples fall on the lines that ran, inside inlined methods too', async () => {
-  const { file, stdout } = await recording();
+test('an inlined method has the line at which it calls', async () => {
+  const { file } = await recording();
+  const [{ rows: lines }, top] = [await report('lines', file), await report('top', file)];
+  const callees = { 'calls Deep': 'Deep', passes: 'CalledByPassing' };
+  for (const [comment, callee] of Object.entries(callees)) {
+    const line = lineAt(lines, comment);
+    assertAtLeast(line.total_ns, 0.97 * row(top.rows, named(callee)).total_ns, comment);
+  }
+});
+
+async function assertLoopLines({ file, stdout }) {
   const { rows } = await report('lines', file);
   const comments = { Outer: 'own loop', Shallow: 'shallow loop', Deep: 'deep loop' };
   assertShares(stdout, (name) => {
-    const found = row(rows, lineOf(comments[name]), 'line');
-    assert.match(found.file, /inlined_work\.cs$/);
+    const found = lineAt(rows, comments[name]);
     assert.match(found.method, named(name));
     return found.time_ns;
   });
+}
+
+test('samples fall on the lines that ran, inside inlined methods too', async () => {
+  await assertLoopLines(await recording());
+});
+
+test('they do so in rewritten IL as well', async () => {
+  await assertLoopLines(await record(work(1500), ['--mode', 'lines']));
 });
 
 test('without the data, the time falls to the outer method and the line of the call', async () => {
@@ -93,7 +115,7 @@ test('without the data, the time falls to the outer method and the line of the c
   assert.deepEqual(through(await stacks(file), /\.(Shallow|Middle|Deep)\(/), []);
   const { rows } = await report('lines', file);
   const comments = { Outer: 'own loop', Shallow: 'calls Shallow', Deep: 'calls Middle' };
-  assertShares(stdout, (name) => row(rows, lineOf(comments[name]), 'line').time_ns);
+  assertShares(stdout, (name) => lineAt(rows, comments[name]).time_ns);
 });
 
 test('wall mode shows inlined frames too', async () => {

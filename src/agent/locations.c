@@ -1,11 +1,9 @@
 #include "agent/locations.h"
 
+#include "agent/inlinees.h"
 #include "agent/rewritten.h"
 #include "agent/symbols.h"
-#include "clr/emit.h"
 #include "clr/il_map.h"
-#include "clr/inlining.h"
-#include "il/calls.h"
 
 enum {
     // A hot body is asked about for many addresses in a short time, and then seldom.
@@ -109,91 +107,29 @@ static uint32_t frame_of(locations *l, const catalog_method *method, uint32_t il
     return dictionary_frame(session_dictionary(l->session), method->id, file, line, flags);
 }
 
-static const catalog_method *inlined_method(locations *l, const body *b, uint32_t index) {
-    const catalog_method *method =
-        catalog_method_of(session_catalog(l->session), b->inlining.methods.items[index].function);
-    return method && method->token ? method : NULL;
-}
-
-// The IL that the JIT saw.
-static bool read_il(locations *l, const catalog_method *method, il_body *il) {
-    clr_emitter reader = {.runtime = session_runtime(l->session), .module = method->module->module};
-    clr_blob bytes;
-    return clr_method_body(&reader, method->token, &bytes) &&
-           !il_body_read(il, (il_bytes){bytes.bytes, bytes.size});
-}
-
-// The JIT often marks where inlined code begins but not where its caller's statement goes on. So in
-// Use(Make()), the call of Use can lie in Make's range. Believe a call only if the IL could make
-// it.
-static bool makes_call(locations *l, const body *b, const clr_inlined_range *range) {
-    const catalog_method *method = inlined_method(l, b, range->method);
-    il_body il;
-    if (!method || !read_il(l, method, &il))
-        return false;
-    uint32_t inlined_calls = 0;
-    for (size_t i = range->method + 1; i < b->inlining.methods.count; i++)
-        inlined_calls += b->inlining.methods.items[i].parent == range->method;
-    bool makes = il_count_calls(&il) > inlined_calls && il_statement_calls(&il, range->il_offset);
-    il_body_free(&il);
-    return makes;
-}
-
-// The runtime does not keep where one inlined method calls another, but often there is one place.
-static uint32_t offset_of_call(locations *l, const catalog_method *caller,
-                               const catalog_method *callee) {
-    il_body il;
-    if (caller->module != callee->module || !symbols_exist(l->symbols, caller->module) ||
-        !read_il(l, caller, &il))
-        return IL_NO_OFFSET;
-    uint32_t offset = il_only_call(&il, callee->token);
-    il_body_free(&il);
-    return offset;
-}
-
 // Outermost first. Past `max`, the innermost are left out.
-static size_t inlined_frames(locations *l, const body *b, const clr_inlined_range *range,
+static size_t inlined_frames(locations *l, const clr_inlining *inlining, inlinee_place place,
                              uint32_t *frames, size_t max) {
-    const clr_inlined *tree = b->inlining.methods.items;
+    const clr_inlined *tree = inlining->methods.items;
     size_t depth = 0;
-    for (uint32_t i = range->method; i != 0; i = tree[i].parent)
+    for (uint32_t i = place.method; i != 0; i = tree[i].parent)
         depth++;
-    size_t place = depth;
-    const catalog_method *callee = NULL;
-    for (uint32_t i = range->method; i != 0; i = tree[i].parent) {
-        const catalog_method *method = inlined_method(l, b, i);
-        if (!method)
+    uint32_t callee = 0;
+    for (size_t level = depth; level-- > 0; place.method = tree[callee].parent) {
+        const catalog_method *method =
+            catalog_method_of(session_catalog(l->session), tree[place.method].function);
+        if (!method || !method->token)
             return 0;
-        uint32_t offset = callee ? offset_of_call(l, method, callee) : range->il_offset;
+        uint32_t offset = IL_NO_OFFSET;
+        if (symbols_exist(l->symbols, method->module))
+            offset = callee ? inlinees_call_of(l->session, inlining, callee) : place.il_offset;
         if (offset != IL_NO_OFFSET)
             offset = rewritten_original_offset(method->module, method->token, offset);
-        if (--place < max)
-            frames[place] = frame_of(l, method, offset, FRAME_INLINED);
-        callee = method;
+        if (level < max)
+            frames[level] = frame_of(l, method, offset, FRAME_INLINED);
+        callee = place.method;
     }
     return depth < max ? depth : max;
-}
-
-// An allocation too can lie in the range of a method inlined before it. It belongs to the innermost
-// one whose IL allocates.
-static clr_inlined_range find_allocator(locations *l, const body *b, clr_inlined_range range) {
-    while (range.method != 0) {
-        const catalog_method *method = inlined_method(l, b, range.method);
-        il_body il;
-        uint32_t count = 0;
-        uint32_t only = IL_NO_OFFSET;
-        if (method && read_il(l, method, &il)) {
-            count = il_count_allocations(&il, &only);
-            il_body_free(&il);
-        }
-        if (count) {
-            range.il_offset = count == 1 ? only : range.il_offset;
-            break;
-        }
-        range.method = b->inlining.methods.items[range.method].parent;
-        range.il_offset = IL_NO_OFFSET;
-    }
-    return range;
 }
 
 size_t locations_frames(locations *l, uintptr_t address, location_kind kind, const clr_code *code,
@@ -208,13 +144,13 @@ size_t locations_frames(locations *l, uintptr_t address, location_kind kind, con
     frames[0] = frame_of(l, method, statement_at(&b->statements, statement), 0);
 
     size_t index = LAST_STARTED(&b->inlining.ranges, native_offset, offset);
-    const clr_inlined_range *range = index == SIZE_MAX ? NULL : &b->inlining.ranges.items[index];
-    clr_inlined_range allocator;
-    if (range && kind == LOCATION_ALLOCATION) {
-        allocator = find_allocator(l, b, *range);
-        range = &allocator;
-    }
-    if (!range || range->method == 0 || (kind == LOCATION_CALL && !makes_call(l, b, range)))
+    if (index == SIZE_MAX)
         return 1;
-    return 1 + inlined_frames(l, b, range, frames + 1, LOCATIONS_MAX_FRAMES - 1);
+    const clr_inlined_range *range = &b->inlining.ranges.items[index];
+    inlinee_place place = {range->method, range->il_offset};
+    if (kind == LOCATION_CALL)
+        place = inlinees_find_caller(l->session, &b->inlining, place, address);
+    else if (kind == LOCATION_ALLOCATION)
+        place = inlinees_find_allocator(l->session, &b->inlining, place);
+    return 1 + inlined_frames(l, &b->inlining, place, frames + 1, LOCATIONS_MAX_FRAMES - 1);
 }

@@ -2,6 +2,15 @@
 
 #include "base/vector.h"
 
+#include <string.h>
+
+enum {
+    MEMBER_REF_TABLE = 0x0a,
+    MEMBER_REF_NAME = 1,
+    METHOD_SPEC_TABLE = 0x2b,
+    METHOD_SPEC_METHOD = 0, // a row, over one bit that is set for a MemberRef
+};
+
 enum {
     OP_CALLVIRT = 0x6f,
     OP_NEWOBJ = 0x73,
@@ -27,11 +36,6 @@ static const struct {
     {0xfe15, 0xfe15}, // initobj
 };
 
-static bool is_call(const il_instruction *instruction) {
-    uint16_t opcode = instruction->opcode;
-    return opcode == OP_CALL || opcode == OP_CALLI || opcode == OP_CALLVIRT || opcode == OP_NEWOBJ;
-}
-
 static bool ends_statement(const il_instruction *instruction) {
     for (size_t i = 0; i < COUNT_OF(stores); i++)
         if (instruction->opcode >= stores[i].first && instruction->opcode <= stores[i].last)
@@ -40,19 +44,44 @@ static bool ends_statement(const il_instruction *instruction) {
     return flow == FLOW_BRANCH || flow == FLOW_SWITCH || flow == FLOW_END;
 }
 
-uint32_t il_count_calls(const il_body *body) {
-    uint32_t calls = 0;
-    for (uint32_t i = 0; i < body->count; i++)
-        calls += is_call(&body->instructions[i]);
-    return calls;
+const char *il_bare_name(const il_tables *tables, uint32_t token) {
+    il_table table = IL_TOKEN_TABLE(token);
+    uint32_t row = IL_TOKEN_ROW(token);
+    if (IL_TOKEN_TABLE(token) == METHOD_SPEC_TABLE) {
+        uint32_t method = il_tables_cell(tables, table, row, METHOD_SPEC_METHOD);
+        table = method & 1 ? (il_table)MEMBER_REF_TABLE : TABLE_METHOD_DEF;
+        row = method >> 1;
+    }
+    if (table != TABLE_METHOD_DEF && table != (il_table)MEMBER_REF_TABLE)
+        return "";
+    unsigned column = table == TABLE_METHOD_DEF ? METHOD_DEF_NAME : (unsigned)MEMBER_REF_NAME;
+    const char *name = il_tables_string(tables, il_tables_cell(tables, table, row, column));
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
 }
 
-bool il_statement_calls(const il_body *body, uint32_t offset) {
-    uint32_t i = il_body_index_at(body, offset);
-    for (; i < body->count && !ends_statement(&body->instructions[i]); i++)
-        if (is_call(&body->instructions[i]))
-            return true;
-    return false;
+const char *il_called_name(const il_tables *tables, const il_instruction *instruction) {
+    uint16_t opcode = instruction->opcode;
+    if (opcode != OP_CALL && opcode != OP_CALLI && opcode != OP_CALLVIRT && opcode != OP_NEWOBJ)
+        return NULL;
+    return il_bare_name(tables, (uint32_t)instruction->operand);
+}
+
+uint32_t il_count_calls(const il_body *body, const il_tables *tables, const char *name,
+                        uint32_t rank, uint32_t *offset) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < body->count; i++) {
+        const char *called = il_called_name(tables, &body->instructions[i]);
+        if (called && strcmp(called, name) == 0 && count++ <= rank)
+            *offset = body->instructions[i].offset;
+    }
+    return count;
+}
+
+uint32_t il_statement_end(const il_body *body, uint32_t index) {
+    while (index < body->count && !ends_statement(&body->instructions[index]))
+        index++;
+    return index;
 }
 
 uint32_t il_count_allocations(const il_body *body, uint32_t *only) {
@@ -64,16 +93,4 @@ uint32_t il_count_allocations(const il_body *body, uint32_t *only) {
             *only = count++ ? IL_NO_OFFSET : body->instructions[i].offset;
     }
     return count;
-}
-
-uint32_t il_only_call(const il_body *body, uint32_t token) {
-    uint32_t offset = IL_NO_OFFSET;
-    for (uint32_t i = 0; i < body->count; i++) {
-        if (!is_call(&body->instructions[i]) || body->instructions[i].operand != token)
-            continue;
-        if (offset != IL_NO_OFFSET)
-            return IL_NO_OFFSET;
-        offset = body->instructions[i].offset;
-    }
-    return offset;
 }

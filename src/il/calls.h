@@ -1,19 +1,26 @@
-// Questions about the calls in a method body.
+// Questions about the calls in a method body. Methods are compared by their bare names, which needs
+// no other assembly and holds across overrides and instantiations.
 #pragma once
 
 #include "il/body.h"
+#include "il/tables.h"
 
 #define IL_NO_OFFSET UINT32_MAX
 
-// How many instructions call a method or a constructor.
-uint32_t il_count_calls(const il_body *body);
+// The name behind a MethodDef, MemberRef or MethodSpec, less the interface that an explicit
+// implementation puts before it. "" for any other token.
+const char *il_bare_name(const il_tables *tables, uint32_t token);
 
-// Whether the statement that begins at `offset` holds a call. It is taken to end at its first store
-// or branch, so a call after a conditional expression is missed.
-bool il_statement_calls(const il_body *body, uint32_t offset);
+// The bare name of what an instruction calls: "" if that is not known, NULL if it is no call.
+const char *il_called_name(const il_tables *tables, const il_instruction *instruction);
+
+// Returns how many instructions call a method of this name. `offset` gets that of the one at
+// `rank`, from 0, or of the last if there are fewer.
+uint32_t il_count_calls(const il_body *body, const il_tables *tables, const char *name,
+                        uint32_t rank, uint32_t *offset);
+
+// The index of the first store or branch from `index` on, which is taken to end a statement.
+uint32_t il_statement_end(const il_body *body, uint32_t index);
 
 // How many instructions can make an object. `only` is the offset of a sole one, or IL_NO_OFFSET.
 uint32_t il_count_allocations(const il_body *body, uint32_t *only);
-
-// The offset of the call of the method with this token, or IL_NO_OFFSET unless there is just one.
-uint32_t il_only_call(const il_body *body, uint32_t token);

@@ -80,6 +80,23 @@ static class Inlined
         Statements();
         AfterCall();
         state += Statements() + AfterOperand();
+        state += Wrapper() + AfterWrapper();
+        Passing();
+    }
+
+    // Its last statement holds a call, but one that is inlined too.
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static long Wrapper()
+    {
+        state += numbers.Count;
+        return state;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static void Passing()
+    {
+        state += Statements();
+        state += CalledByPassing(Statements()); // passes
     }
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -100,6 +117,8 @@ static class Inlined
     [MethodImpl(Optimized)] static void AfterCondition() => state += Spin();
     [MethodImpl(Optimized)] static void AfterCall() => state += Spin();
     [MethodImpl(Optimized)] static long AfterOperand() => Spin() + 1;
+    [MethodImpl(Optimized)] static long AfterWrapper() => Spin() + 1;
+    [MethodImpl(Optimized)] static long CalledByPassing(long number) => Spin() + number;
 
     [MethodImpl(Optimized)]
     static long Spin()
