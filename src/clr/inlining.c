@@ -26,6 +26,9 @@ enum {
     PROLOG_OFFSET = -2, // where the running IL offsets start
 };
 
+// Headers and functions both lie in the runtime's own heaps, which are far closer than this.
+#define HEAPS_SPAN (UINT64_C(1) << 40)
+
 // Numbers in half-bytes, the low half first.
 typedef struct {
     const uint8_t *bytes;
@@ -131,14 +134,22 @@ bool clr_inlining_decode(const uint8_t *bytes, size_t size, clr_function functio
     return false;
 }
 
+// Before precompiled code lie other bytes. They would lead to no such header, but most would first
+// cost a fault, which a crash reporter in the process would see too.
+static bool could_be_header(uintptr_t address, clr_function function) {
+    uint64_t distance = address > function ? address - function : function - address;
+    return address % sizeof address == 0 && distance < HEAPS_SPAN;
+}
+
 static bool find_data(const clr_code *code, uintptr_t *data, uint32_t *size) {
     uintptr_t address = 0;
     code_header header;
     uint8_t start[1 + sizeof *size];
-    // Before precompiled code lie other bytes, which lead nowhere or to no such header.
     if (!os_read_memory(code->start - sizeof address, &address, sizeof address) ||
+        !could_be_header(address, code->function) ||
         !os_read_memory(address, &header, sizeof header) || header.function != code->function ||
-        !os_read_memory(header.debug_info, start, sizeof start) || start[0] != HAS_INLINING)
+        !header.debug_info || !os_read_memory(header.debug_info, start, sizeof start) ||
+        start[0] != HAS_INLINING)
         return false;
     memcpy(size, start + 1, sizeof *size);
     *data = header.debug_info + sizeof start;
