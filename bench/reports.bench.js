@@ -25,7 +25,6 @@ const commands = [
   'report callers FILE',
   'report threads FILE',
   'export FILE --format collapsed',
-  'export FILE --format pprof',
   'diff FILE FILE',
 ];
 
