@@ -68,12 +68,10 @@ static void add_lock(findings *all, const profile *p, const wait_site *site, uin
 
 static void add_blocked(findings *all, const profile *p, const wait_site *site, uint64_t span_ns) {
     buffer evidence = {0};
-    buffer_format(&evidence,
-                  "%s wait%s took %s in %s of recording: %.1f threads were blocked on average. "
-                  "Await the task instead.",
-                  text_count(site->pool_count).text, plural(site->pool_count),
-                  text_time(site->pool_ns).text, text_time(span_ns).text,
-                  (double)site->pool_ns / (double)span_ns);
+    buffer_format(
+        &evidence, "%s wait%s took %s in %s of recording; the longest %s. Await the task instead.",
+        text_count(site->pool_count).text, plural(site->pool_count), text_time(site->pool_ns).text,
+        text_time(span_ns).text, text_time(site->longest_ns).text);
     char *title = allocate_text("Thread-pool threads blocked on tasks in %s",
                                 profile_method_name(p, site->method));
     add(all, (finding){"blocked-pool", "locks", title, NULL, site->method, site->stack}, &evidence);

@@ -14,6 +14,10 @@ uint32_t tally_add(tally *t, uint32_t group, uint32_t id, uint64_t weight) {
     return id;
 }
 
+uint64_t tally_weight(const tally *t, uint32_t group, uint32_t id) {
+    return map_get(&t->weights, map_pair(group, id));
+}
+
 void tally_free(tally *t) {
     map_free(&t->weights);
     map_free(&t->leaders);

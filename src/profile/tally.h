@@ -13,4 +13,6 @@ typedef struct {
 // not counted.
 uint32_t tally_add(tally *t, uint32_t group, uint32_t id, uint64_t weight);
 
+uint64_t tally_weight(const tally *t, uint32_t group, uint32_t id);
+
 void tally_free(tally *t);

@@ -18,11 +18,13 @@ static uint32_t place_of(throw_sites *sites, map places[2], throw_site wanted) {
     if (!map_get(&places[0], key))
         allocated(map_put(&places[0], key, places[0].count + 1));
     key = map_pair((uint32_t)map_get(&places[0], key), wanted.caller);
-    if (!map_get(&places[1], key)) {
+    uint64_t place = map_get(&places[1], key);
+    if (!place || place > sites->count) {
         vector_add(sites, wanted);
-        allocated(map_put(&places[1], key, sites->count));
+        place = sites->count;
+        allocated(map_put(&places[1], key, place));
     }
-    return (uint32_t)map_get(&places[1], key);
+    return (uint32_t)place;
 }
 
 throw_sites throw_sites_read(const profile *p) {

@@ -8,6 +8,7 @@
 #include "recording/timeline.h"
 
 #define SAMPLING_SLACK_NS (50 * MILLISECOND)
+#define HOLD_NS (10 * MILLISECOND)
 
 const char *wait_kind_name(wait_kind kind) {
     static const char *const names[] = {"none", "lock", "task", "handle"};
@@ -70,24 +71,33 @@ static blocking_wait take_sampled_wait(const thread_spans *spans, size_t *next) 
     return wait;
 }
 
-// Adds the parts of `sampled` that none of the reported waits from `near` on covers. Samples tell a
-// wait's edges only roughly, so a short part beside a reported wait is that wait.
-static void add_uncovered(blocking_waits *all, blocking_wait sampled, size_t near,
-                          size_t reported) {
-    uint64_t least_ns = 0;
-    for (; near < reported && all->items[near].thread == sampled.thread &&
-           all->items[near].start_ns <= sampled.end_ns + SAMPLING_SLACK_NS;
+typedef struct {
+    blocking_wait wait;
+    bool is_first; // of the thread's spans
+    bool is_last;
+} sampled_wait;
+
+// Adds what the reported waits from `near` on leave of a sampled one. Samples tell its edges only
+// roughly, so time beside a reported wait is that wait, unless it runs on to an end of the
+// recording: there the runtime's events fall outside.
+static void add_unreported(blocking_waits *all, sampled_wait sampled, size_t near,
+                           size_t reported) {
+    blocking_wait before = sampled.wait, after = sampled.wait;
+    bool touches = false;
+    for (; near < reported && all->items[near].thread == after.thread &&
+           all->items[near].start_ns <= after.end_ns + SAMPLING_SLACK_NS;
          near++) {
-        blocking_wait before = sampled, known = all->items[near];
-        before.end_ns = known.start_ns < sampled.end_ns ? known.start_ns : sampled.end_ns;
-        least_ns = SAMPLING_SLACK_NS;
-        if (before.end_ns > before.start_ns + least_ns)
-            vector_add(all, before);
-        if (known.end_ns > sampled.start_ns)
-            sampled.start_ns = known.end_ns;
+        const blocking_wait *known = &all->items[near];
+        if (known->kind != after.kind)
+            continue;
+        touches = true;
+        before.end_ns = known->start_ns < before.end_ns ? known->start_ns : before.end_ns;
+        after.start_ns = known->end_ns > after.start_ns ? known->end_ns : after.start_ns;
     }
-    if (sampled.end_ns > sampled.start_ns + least_ns)
-        vector_add(all, sampled);
+    if (!touches || (sampled.is_first && before.end_ns > before.start_ns + SAMPLING_SLACK_NS))
+        vector_add(all, before);
+    if (touches && sampled.is_last && after.end_ns > after.start_ns + SAMPLING_SLACK_NS)
+        vector_add(all, after);
 }
 
 static void add_sampled_waits(blocking_waits *all, const thread_spans *spans,
@@ -95,6 +105,7 @@ static void add_sampled_waits(blocking_waits *all, const thread_spans *spans,
     size_t reported = all->count, near = 0;
     for (size_t next = 0; next < spans->count;) {
         bool waiting = spans->items[next].state == THREAD_WAITING;
+        bool is_first = !next || spans->items[next - 1].thread != spans->items[next].thread;
         blocking_wait wait = take_sampled_wait(spans, &next);
         wait.kind = roles[wait.stack].blocked_on;
         if (!waiting || wait.kind == WAIT_NONE)
@@ -103,7 +114,8 @@ static void add_sampled_waits(blocking_waits *all, const thread_spans *spans,
                                    (all->items[near].thread == wait.thread &&
                                     all->items[near].end_ns + SAMPLING_SLACK_NS < wait.start_ns)))
             near++;
-        add_uncovered(all, wait, near, reported);
+        bool is_last = next == spans->count || spans->items[next].thread != wait.thread;
+        add_unreported(all, (sampled_wait){wait, is_first, is_last}, near, reported);
     }
 }
 
@@ -164,11 +176,12 @@ typedef struct {
 
 static void add_to_site(site_totals *totals, const blocking_wait *wait, uint32_t holder_method) {
     uint64_t key = map_pair(wait->kind, wait->method), ns = wait->end_ns - wait->start_ns;
-    if (!map_get(&totals->places, key)) {
-        vector_add(&totals->sites, (wait_site){.kind = wait->kind, .method = wait->method});
-        allocated(map_put(&totals->places, key, totals->sites.count));
-    }
     uint32_t place = (uint32_t)map_get(&totals->places, key);
+    if (!place || place > totals->sites.count) {
+        vector_add(&totals->sites, (wait_site){.kind = wait->kind, .method = wait->method});
+        place = (uint32_t)totals->sites.count;
+        allocated(map_put(&totals->places, key, place));
+    }
     wait_site *site = &totals->sites.items[place - 1];
     site->count++;
     site->wait_ns += ns;
@@ -179,6 +192,20 @@ static void add_to_site(site_totals *totals, const blocking_wait *wait, uint32_t
     site->stack = tally_add(&totals->stacks, place, wait->stack, ns);
     site->holder = tally_add(&totals->holders, place, wait->holder, ns);
     site->holder_method = tally_add(&totals->holder_methods, place, holder_method, ns);
+}
+
+// The holder is known only at the wait's start, and its samples are some milliseconds apart. So
+// they tell where it held the lock only if it stayed there for longer than that.
+static uint32_t holder_method_of(const blocking_wait *wait, const thread_spans *spans,
+                                 const stack_role *roles) {
+    const thread_span *first = thread_span_at(spans, wait->holder, wait->start_ns + HOLD_NS / 2);
+    const thread_span *then = thread_span_at(spans, wait->holder, wait->start_ns + HOLD_NS);
+    if (!first || !then || wait->end_ns - wait->start_ns < HOLD_NS)
+        return 0;
+    // A ready thread's stack is that of its last run, which may be from before it took the lock.
+    if (first->state == THREAD_READY || then->state == THREAD_READY)
+        return 0;
+    return roles[first->stack].own == roles[then->stack].own ? roles[first->stack].own : 0;
 }
 
 static int by_kind_then_longest(const void *left, const void *right) {
@@ -197,9 +224,12 @@ wait_sites wait_sites_read(const profile *p) {
     site_totals totals = {0};
     for (size_t i = 0; i < waits.count; i++) {
         const blocking_wait *wait = &waits.items[i];
-        uint64_t middle_ns = wait->start_ns + (wait->end_ns - wait->start_ns) / 2;
-        const thread_span *holding = thread_span_at(&spans, wait->holder, middle_ns);
-        add_to_site(&totals, wait, holding ? roles[holding->stack].own : 0);
+        add_to_site(&totals, wait, holder_method_of(wait, &spans, roles));
+    }
+    for (uint32_t i = 0; i < totals.sites.count; i++) {
+        wait_site *site = &totals.sites.items[i];
+        if (tally_weight(&totals.holder_methods, i + 1, site->holder_method) < site->wait_ns / 2)
+            site->holder_method = 0;
     }
     if (totals.sites.count)
         qsort(totals.sites.items, totals.sites.count, sizeof(wait_site), by_kind_then_longest);

@@ -54,7 +54,7 @@ static class Orders
         await Task.Yield();
         if (order.Id % 8 == 0)
             ReserveStock();
-        if (order.Id % 8 == 4)
+        if (order.Id % 64 == 4)
             FetchRateBlocking();
         return order with { Checksum = HotChecksum((uint)order.Id) };
     }
@@ -79,7 +79,7 @@ static class Orders
 
     static async Task<int> FetchRate()
     {
-        await Task.Delay(1);
+        await Task.Delay(30);
         return 7;
     }
 }

@@ -1,5 +1,6 @@
-// Waits of known length on each kind of lock, on a task and on a wait handle. Returns what its own
-// clock measured around each, as JSON: {"Method": {"count": N, "ns": N}}.
+// Waits of known length on each kind of lock, on a task and on a wait handle. Returns, as JSON by
+// method, their count, the time that the calls took, and the part of it for which another thread saw
+// them blocked. The two differ by the time spent spinning, or waiting for a processor.
 using System.Diagnostics;
 using System.Runtime.CompilerServices;
 
@@ -50,31 +51,35 @@ static class LockWaits
     // `own` takes what `wait` waits for, calls its argument, and lets go.
     static void Measure(Action wait, Action<Action> own)
     {
-        Thread waiter = Thread.CurrentThread;
-        long ticks = 0;
+        string status = $"/proc/{new FileInfo("/proc/thread-self").LinkTarget}/status";
+        long called = 0, blocked = 0;
+        RuntimeHelpers.PrepareMethod(wait.Method.MethodHandle);
         for (int round = 0; round < Rounds; round++)
         {
-            int stage = 0;
+            bool owned = false;
+            long start = 0, end = 0, seen = 0, released = 0;
             var holder = new Thread(() => own(() =>
             {
-                Volatile.Write(ref stage, 1);
-                while (Volatile.Read(ref stage) == 1 ||
-                       (Volatile.Read(ref stage) == 2 &&
-                        (waiter.ThreadState & System.Threading.ThreadState.WaitSleepJoin) == 0))
+                Volatile.Write(ref owned, true);
+                while (Volatile.Read(ref start) == 0 ||
+                       (Volatile.Read(ref end) == 0 && !File.ReadAllText(status).Contains("(sleeping)")))
                     Thread.Sleep(1);
+                seen = Stopwatch.GetTimestamp();
                 Thread.Sleep(HoldMilliseconds);
+                released = Stopwatch.GetTimestamp();
             })) { Name = "holder" };
             holder.Start();
-            while (Volatile.Read(ref stage) == 0)
+            while (!Volatile.Read(ref owned))
                 Thread.Sleep(1);
-            Volatile.Write(ref stage, 2);
-            long start = Stopwatch.GetTimestamp();
+            Volatile.Write(ref start, Stopwatch.GetTimestamp());
             wait();
-            ticks += Stopwatch.GetTimestamp() - start;
-            Volatile.Write(ref stage, 3);
+            Volatile.Write(ref end, Stopwatch.GetTimestamp());
             holder.Join();
+            called += end - start;
+            blocked += Math.Max(0, Math.Min(released, end) - seen);
         }
-        long ns = (long)(ticks * (1e9 / Stopwatch.Frequency));
-        answers.Add($"\"{wait.Method.Name}\":{{\"count\":{Rounds},\"ns\":{ns}}}");
+        answers.Add($"\"{wait.Method.Name}\":{{\"count\":{Rounds},\"called\":{Nanoseconds(called)},\"blocked\":{Nanoseconds(blocked)}}}");
     }
+
+    static long Nanoseconds(long ticks) => (long)(ticks * (1e9 / Stopwatch.Frequency));
 }

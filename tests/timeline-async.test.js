@@ -1,0 +1,92 @@
+// Continuations under their awaiters. tests/programs/timeline/Awaiters.cs has the cases.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import {
+  assertAtLeast,
+  program,
+  record,
+  report,
+  row,
+  stacks,
+  start,
+  sum,
+  through,
+} from './harness/index.js';
+import { attachDuring } from './harness/service.js';
+
+const TIMELINE = ['--mode', 'timeline'];
+
+// What each method runs under, from the outermost awaiter that is always the same.
+const CHAINS = {
+  BurnTask: ['Run', 'AwaitTask', 'Middle', 'OfTask'],
+  BurnValueTask: ['Run', 'AwaitValueTask', 'OfValueTask'],
+  BurnPooled: ['Run', 'AwaitPooled', 'PooledMiddle', 'OfPooled'],
+  BurnGeneric: ['Run', 'AwaitGeneric', 'OfGeneric'],
+  BurnAll: ['Run', 'AwaitAll', 'OfAll'],
+  BurnRun: ['Run', 'AwaitRun', 'OfRun'],
+  BurnInline: ['Run', 'AwaitInline', 'OfInline'],
+  BurnIterator: ['Run', 'AwaitIterator', 'Relay', 'OfIterator'],
+  BurnMany: ['Run', 'AwaitWithOthers', 'AwaitFirst', 'OfMany'],
+  BurnLoop: ['Run', 'AwaitLoop', 'OfLoop'],
+  BurnLeft: ['Run', 'AwaitLeft', 'Shared'],
+  BurnRight: ['Run', 'AwaitRight', 'Shared'],
+  BurnContext: ['AwaitInContext', 'OfContext'],
+  BurnNothing: ['Run', 'AwaitSleeper', 'OfSleeper'],
+};
+
+const shortNames = (frames) => frames.map((name) => name.match(/^Awaiters\.(\w+)/)?.[1] ?? name);
+
+async function assertChains(file) {
+  const joined = await stacks(file, '--async', '--measure', 'cpu');
+  const waiting = await stacks(file, '--async', '--measure', 'waiting');
+  for (const [method, chain] of Object.entries(CHAINS)) {
+    const all = through(method === 'BurnNothing' ? waiting : joined, `Awaiters.${method}()`);
+    const wanted = `;${[...chain, method].join(';')};`;
+    const right = all.filter(({ frames }) => `;${shortNames(frames).join(';')};`.includes(wanted));
+    assertAtLeast(sum(right) / sum(all), 0.9, `the share of ${wanted}`);
+  }
+  const awaiters = (method, other) =>
+    through(through(joined, new RegExp(method)), new RegExp(other));
+  assert.deepEqual(awaiters('BurnLeft', 'AwaitRight'), []);
+  assert.deepEqual(awaiters('BurnRight', 'AwaitLeft'), []);
+}
+
+const recordAwaiters = (name, env) => record(program(name), TIMELINE, { input: 'awaiters\n', env });
+
+test('90% of each continuation is under its awaiters, which are not on its stack', async () => {
+  const { file } = await recordAwaiters('timeline');
+  await assertChains(file);
+  const plain = through(await stacks(file), 'Awaiters.BurnTask()');
+  assertAtLeast(1 - sum(through(plain, 'Awaiters.AwaitTask()')) / sum(plain), 0.9);
+});
+
+test('the same holds in a Debug build', async () => {
+  await assertChains((await recordAwaiters('timeline_debug')).file);
+});
+
+test('the same holds for optimized code that was compiled before an attach', async (t) => {
+  const target = start(await program('timeline'), { env: { DOTNET_TieredCompilation: '0' } });
+  t.after(() => target.stop());
+  target.send('awaiters briefly');
+  await target.waitForLine(/done/);
+  const { file } = await attachDuring(target.pid, TIMELINE, () => {
+    target.send('awaiters');
+    return target.waitForLine(/done/);
+  });
+  await assertChains(file);
+});
+
+test('async code that moves and unloads does no harm, and a long chain is cut', async () => {
+  const input = 'unload 40\ndeep\n';
+  const { file, stdout } = await record(program('timeline'), TIMELINE, { input });
+  assertAtLeast(Number(stdout.split('\n')[1]), 20, 'the number of copies unloaded');
+  assert.equal(row((await report('exceptions', file)).rows, 'Hazards.Inner()').count, 40);
+
+  const burning = through(await stacks(file, '--async', '--measure', 'cpu'), /ThreadClock\.Burn/);
+  const inner = through(burning, 'Hazards.Inner()');
+  assertAtLeast(sum(through(inner, 'Hazards.Outer()')) / sum(inner), 0.5, 'the share under Outer');
+  const cut = through(burning, 'Hazards.Descend(int)').filter(
+    ({ frames }) => frames[0] === '[truncated]',
+  );
+  assertAtLeast(through(cut, 'Hazards.Descend(int)')[0].frames.length, 60, 'the depth');
+});
