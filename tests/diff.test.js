@@ -65,8 +65,9 @@ test('a regression spent in the framework is charged to its caller', async () =>
 });
 
 test('a method fails only above the limit, beyond noise, and when it matters', async () => {
-  assert.deepEqual(await failuresOf({ A: 2000 }, { A: 2501 }), ['A']);
-  assert.deepEqual(await failuresOf({ A: 2000 }, { A: 2500 }), []);
+  // The limit is 500 ms, and three deviations are 206 ms.
+  assert.deepEqual(await failuresOf({ A: 2000 }, { A: 2710 }), ['A']);
+  assert.deepEqual(await failuresOf({ A: 2000 }, { A: 2700 }), []);
   // Both double. Four deviations are 31 ms of the first, and 69 ms of the second.
   assert.deepEqual(await failuresOf({ A: 20, B: 100 }, { A: 40, B: 200 }), ['B']);
   assert.deepEqual(await failuresOf({ A: 5000 }, { A: 5000, New: 99 }), []);
@@ -81,9 +82,9 @@ test('time that inlining moved into a caller is no regression', async () => {
 test('the total fails when growth is spread too thin for any method to', async () => {
   const spread = (ms) =>
     save(spending(Object.fromEntries(Array.from({ length: 100 }, (_, i) => [`M${i}`, ms]))));
-  const { meta, failures } = await judged(spread(10), spread(14));
+  const { meta, failures } = await judged(spread(10), spread(15));
   assert.deepEqual([meta.total_failed, failures], [true, []]);
-  assert.deepEqual([meta.before.total, meta.after.total], [1000 * MS, 1400 * MS]);
+  assert.deepEqual([meta.before.total, meta.after.total], [1000 * MS, 1500 * MS]);
 });
 
 test('the build under `dotnet run` is left out, unless asked for', async () => {

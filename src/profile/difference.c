@@ -10,6 +10,8 @@
 
 // Thousands of methods are compared at once, so the usual two deviations would flag dozens.
 #define DEVIATIONS 4.0
+// The limit is for real variation between runs, so sampling must not use it up.
+#define DEVIATIONS_PAST_LIMIT 3.0
 // A method matters when its growth is at least this part of the whole.
 #define MATTERING_PART 0.02
 
@@ -117,23 +119,24 @@ static void add_samples(entries *all, figures *whole, const uint32_t *found, con
     free(accountable);
 }
 
-static double noise_between(estimate before, estimate after) {
-    return DEVIATIONS * sqrt(before.variance + after.variance);
+static double deviation_between(estimate before, estimate after) {
+    return sqrt(before.variance + after.variance);
 }
 
 static bool fails(const figures *before, const figures *after, double whole, double fail_above) {
     double growth = after->charged.amount - before->charged.amount;
     // When the JIT inlines a callee in one run only, time moves into the caller and nothing grew.
     bool only_moved = (double)after->total - (double)before->total < growth / 2;
-    return fail_above >= 0 && growth > before->charged.amount * fail_above / 100 &&
-           growth > noise_between(before->charged, after->charged) &&
-           growth >= whole * MATTERING_PART && !only_moved;
+    double deviation = deviation_between(before->charged, after->charged);
+    double limit = before->charged.amount * fail_above / 100;
+    return fail_above >= 0 && growth > limit + DEVIATIONS_PAST_LIMIT * deviation &&
+           growth > DEVIATIONS * deviation && growth >= whole * MATTERING_PART && !only_moved;
 }
 
 static difference_row judge(const entry *e, double whole, double fail_above) {
     const figures *before = &e->sides[0];
     const figures *after = &e->sides[1];
-    double noise = noise_between(before->self, after->self);
+    double noise = DEVIATIONS * deviation_between(before->self, after->self);
     return (difference_row){
         .method = e->name,
         .module = e->module,
