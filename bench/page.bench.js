@@ -121,7 +121,7 @@ async function measureSpeedscope() {
 
 const results = await interleave(
   { page: measurePage, speedscope: measureSpeedscope },
-  { rounds: 9, budgetSeconds: 45 },
+  { rounds: 7, budgetSeconds: 35 },
 );
 const version = browser.version();
 await browser.close();

@@ -39,7 +39,9 @@ function readColumn(bytes, encoding, rows) {
   const values =
     encoding === WIDE || encoding === DELTA ? new Float64Array(rows) : new Uint32Array(rows);
   const reader = new Reader(bytes);
-  for (let row = 0; row < rows; row++) values[row] = reader.number();
+  // Most columns have only small numbers, which are their own bytes.
+  if (bytes.length === rows) values.set(bytes);
+  else for (let row = 0; row < rows; row++) values[row] = reader.number();
   if (encoding === DELTA) {
     for (let row = 0, sum = 0; row < rows; row++) {
       const zigzag = values[row];
