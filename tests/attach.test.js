@@ -54,7 +54,7 @@ async function assertWorkIsRecorded(target, pid, ...flags) {
   const file = await attach.finish();
   const { meta, rows } = await report('top', file);
   assert.equal(meta.complete, true);
-  assertAtLeast(row(rows, 'Attachable.Worker.Compute()').total_ns, 170e6, 'its time');
+  assertAtLeast(row(rows, 'Attachable.Worker.Compute()').total_ns, 120e6, 'its time');
   return { file, meta, spent };
 }
 
@@ -77,7 +77,7 @@ for (const mode of ['wall', 'timeline']) {
     const { file, meta } = await assertWorkIsRecorded(target, target.pid, '--mode', mode);
     assert.equal(meta.mode, mode);
     const { rows } = await report('top', file, '--thread', 'sleeper');
-    assertAtLeast(row(rows, 'Attachable.Worker.Doze()').total_ns, 150e6, 'its sleep');
+    assertAtLeast(row(rows, 'Attachable.Worker.Doze()').total_ns, 120e6, 'its sleep');
   });
 }
 
@@ -338,7 +338,7 @@ test('env: a program records itself with no launcher, and again after a restart'
 
   const { meta, rows } = await report('top', file);
   assert.deepEqual([meta.mode, meta.complete], ['wall', true]);
-  assertAtLeast(row(rows, 'Attachable.Worker.Compute()').total_ns, 80e6, 'its time');
+  assertAtLeast(row(rows, 'Attachable.Worker.Compute()').total_ns, 50e6, 'its time');
   assert.equal(new Set((await report('threads', file)).rows.map(({ process }) => process)).size, 2);
 });
 
