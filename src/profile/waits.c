@@ -7,6 +7,8 @@
 #include "profile/thread_states.h"
 #include "recording/timeline.h"
 
+#include <string.h>
+
 #define SAMPLING_SLACK_NS (50 * MILLISECOND)
 #define HOLD_NS (10 * MILLISECOND)
 
@@ -152,7 +154,9 @@ static blocking_waits read_waits(const profile *p, const thread_spans *spans,
         wait.method = role->own ? role->own : role->waiter;
         if (!wait.method)
             wait.method = p->stacks.items[wait.stack].method;
-        wait.on_pool = role->on_pool;
+        // With --async the pool's frames are gone; and a program may rename the pool's threads.
+        wait.on_pool =
+            role->on_pool || strcmp(p->threads.items[wait.thread].name, ".NET TP Worker") == 0;
         all.items[kept++] = wait;
     }
     all.count = kept;
