@@ -5,6 +5,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    TYPE_WIDTH = 60
+};
+
 static const char *file_name(const char *path) {
     const char *name = path + strlen(path);
     while (name > path && name[-1] != '/' && name[-1] != '\\')
@@ -12,18 +16,44 @@ static const char *file_name(const char *path) {
     return name;
 }
 
+// The text has columns of its own: the type cut short, so that the line and the method stay in
+// view.
 static void add_columns(table *t) {
     table_column(t, "bytes", "Bytes", COLUMN_BYTES);
     table_column(t, NULL, "Share", COLUMN_COUNT);
     table_column(t, "count", "Objects", COLUMN_COUNT);
-    table_column(t, "type", "Type", COLUMN_TEXT);
+    table_column(t, "type", NULL, COLUMN_TEXT);
+    table_column(t, NULL, "Type", COLUMN_TEXT);
+    table_column(t, NULL, "Your line", COLUMN_TEXT);
     table_column(t, "method", "Allocated by", COLUMN_TEXT);
     table_column(t, "module", NULL, COLUMN_TEXT);
     table_column(t, "origin", NULL, COLUMN_TEXT);
     table_column(t, "origin_bytes", NULL, COLUMN_BYTES);
     table_column(t, "file", NULL, COLUMN_TEXT);
     table_column(t, "line", NULL, COLUMN_ID);
-    table_column(t, NULL, "Your line", COLUMN_TEXT);
+}
+
+static void add_type(table *t, const char *name, bool full) {
+    buffer brief = {0};
+    if (!full && text_width(name) > TYPE_WIDTH)
+        text_fit(&brief, name, TYPE_WIDTH);
+    table_text(t, name);
+    table_text(t, brief.size ? buffer_text(&brief) : name);
+    buffer_free(&brief);
+}
+
+static void add_place(table *t, const profile *p, const allocation_site *site) {
+    const profile_frame *origin = &p->frames.items[site->origin];
+    if (!origin->file) {
+        table_blank(t);
+        return;
+    }
+    const char *file = file_name(p->files.items[origin->file]);
+    if (site->origin_bytes == site->bytes)
+        table_format(t, "%s:%" PRIu32, file, origin->line);
+    else
+        table_format(t, "%s:%" PRIu32 " (%s)", file, origin->line,
+                     text_share(site->origin_bytes, site->bytes).text);
 }
 
 static void add_origin(table *t, const profile *p, const allocation_site *site) {
@@ -35,27 +65,23 @@ static void add_origin(table *t, const profile *p, const allocation_site *site) 
         table_blank(t);
         table_blank(t);
     }
-    if (!origin->file) {
+    if (origin->file) {
+        table_text(t, p->files.items[origin->file]);
+        table_number(t, origin->line);
+    } else {
         table_blank(t);
         table_blank(t);
-        table_blank(t);
-        return;
     }
-    const char *path = p->files.items[origin->file];
-    table_text(t, path);
-    table_number(t, origin->line);
-    if (site->origin_bytes == site->bytes)
-        table_format(t, "%s:%" PRIu32, file_name(path), origin->line);
-    else
-        table_format(t, "%s:%" PRIu32 " (%s)", file_name(path), origin->line,
-                     text_share(site->origin_bytes, site->bytes).text);
 }
 
-static void add_row(table *t, const profile *p, const allocation_site *site, uint64_t all_bytes) {
+static void add_row(table *t, const view_request *request, const allocation_site *site,
+                    uint64_t all_bytes) {
+    const profile *p = request->profile;
     table_number(t, site->bytes);
     table_share(t, site->bytes, all_bytes);
     table_number(t, site->count);
-    table_text(t, site->type ? p->types.items[site->type].name : "[unknown]");
+    add_type(t, site->type ? p->types.items[site->type].name : "[unknown]", request->full);
+    add_place(t, p, site);
     table_text(t, site->method ? profile_method_name(p, site->method) : "[runtime]");
     table_text(t, site->method ? profile_method_module(p, site->method) : "");
     add_origin(t, p, site);
@@ -73,7 +99,7 @@ static bool fill(table *t, const view_request *request, failure *why) {
     }
     add_columns(t);
     for (size_t i = 0; i < sites.count; i++)
-        add_row(t, p, &sites.items[i], bytes);
+        add_row(t, request, &sites.items[i], bytes);
     vector_free(&sites);
 
     bool is_exact = p->flags & PROCESS_EXACT;
