@@ -2,6 +2,7 @@
 
 #include "os/linux/unwind.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -16,7 +17,21 @@ static os_image images[MAX_IMAGES];
 static atomic_size_t image_count; // its store releases the entry that it adds
 static _Atomic uint64_t version;
 
+static uint64_t unloads;
+
+// glibc's _dl_find_object, from 2.35, and its result.
 typedef struct {
+    unsigned long long flags;
+    uintptr_t start;
+    uintptr_t end;
+    void *link_map;
+    uintptr_t unwind_index;
+    unsigned long long reserved[7];
+} loaded_object;
+static int (*_Atomic find_object)(uintptr_t address, loaded_object *found);
+
+typedef struct {
+    uint64_t unloads;
     bool is_loaded[MAX_IMAGES];
     uint64_t version;
 } survey;
@@ -27,6 +42,14 @@ const os_image *os_image_at(uintptr_t address) {
         if (address >= image->start && address < image->end && !image->is_gone)
             return image;
     return NULL;
+}
+
+uintptr_t images_unwind_index(uintptr_t address) {
+    const os_image *image = os_image_at(address);
+    loaded_object found;
+    if (image)
+        return image->unwind_index;
+    return find_object && find_object(address, &found) == 0 ? found.unwind_index : 0;
 }
 
 uint64_t os_images_version(void) {
@@ -57,6 +80,7 @@ static int note_image(struct dl_phdr_info *loaded, size_t size, void *context) {
     (void)size;
     survey *found = context;
     found->version = loaded->dlpi_adds + loaded->dlpi_subs;
+    found->unloads = loaded->dlpi_subs;
     if (found->version == version)
         return 1;
 
@@ -85,11 +109,12 @@ bool images_refresh(void) {
     dl_iterate_phdr(note_image, &found);
     if (found.version == version)
         return false;
-    bool has_lost_any = false;
-    for (size_t i = 0; i < image_count; i++) {
-        has_lost_any |= !found.is_loaded[i] && !images[i].is_gone;
+    if (!version)
+        find_object = (int (*)(uintptr_t, loaded_object *))dlsym(RTLD_DEFAULT, "_dl_find_object");
+    for (size_t i = 0; i < image_count; i++)
         images[i].is_gone = !found.is_loaded[i];
-    }
+    bool has_lost_any = found.unloads != unloads;
+    unloads = found.unloads;
     version = found.version;
     return has_lost_any;
 }

@@ -31,8 +31,12 @@ void rules_learn(uintptr_t address, unwind_rule rule);
 void rules_forget(void);
 
 // From an image's .eh_frame.
-unwind_rule dwarf_rule(const os_image *image, uintptr_t address, bool is_interrupted);
+unwind_rule dwarf_rule(uintptr_t unwind_index, uintptr_t address, bool is_interrupted);
 uintptr_t dwarf_function_start(const os_image *image, uintptr_t address);
+
+// Of the image that holds the address, or 0. Where libc can tell, it knows even a library that was
+// loaded since the last refresh.
+uintptr_t images_unwind_index(uintptr_t address);
 
 // Returns whether any image has gone. Not signal-safe.
 bool images_refresh(void);

@@ -131,9 +131,9 @@ static bool read_common_part(uintptr_t at, description *d) {
     return !c.failed;
 }
 
-static bool describe(const os_image *image, uintptr_t address, description *d) {
+static bool describe(uintptr_t index, uintptr_t address, description *d) {
     *d = (description){0};
-    uintptr_t at = search_index(image->unwind_index, address);
+    uintptr_t at = search_index(index, address);
     cursor c = {.at = at, .failed = !at};
     d->programs[1].end = at + 4 + read_fixed(&c, 4);
     uintptr_t common = at + 4 - read_fixed(&c, 4);
@@ -261,9 +261,9 @@ static bool execute(machine *m, cursor *c) {
     }
 }
 
-unwind_rule dwarf_rule(const os_image *image, uintptr_t address, bool is_interrupted) {
+unwind_rule dwarf_rule(uintptr_t unwind_index, uintptr_t address, bool is_interrupted) {
     description function;
-    if (!describe(image, address, &function))
+    if (!describe(unwind_index, address, &function))
         return FRAME_POINTER_RULE;
     if (function.is_signal_frame)
         return (unwind_rule){.kind = RULE_SIGNAL};
@@ -295,5 +295,5 @@ unwind_rule dwarf_rule(const os_image *image, uintptr_t address, bool is_interru
 
 uintptr_t dwarf_function_start(const os_image *image, uintptr_t address) {
     description function;
-    return describe(image, address, &function) ? function.start : 0;
+    return describe(image->unwind_index, address, &function) ? function.start : 0;
 }

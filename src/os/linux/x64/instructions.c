@@ -152,8 +152,8 @@ size_t os_stack_recover(const os_frame *frame, const uintptr_t *spill, bool is_r
             rule = method_rule(address, known.start, is_interrupted, is_replaced);
         else if (known.kind == OS_CODE_STUB && is_interrupted)
             rule = stub_rule(spill, left, code);
-        else if (known.kind == OS_CODE_NATIVE && os_image_at(address))
-            rule = dwarf_rule(os_image_at(address), address, is_interrupted);
+        else if (known.kind == OS_CODE_NATIVE)
+            rule = dwarf_rule(images_unwind_index(address), address, is_interrupted);
         if (known.start && !known.may_unload)
             rules_learn(address, rule);
 

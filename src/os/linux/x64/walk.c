@@ -71,9 +71,9 @@ static void spill(const os_registers *r, os_stack *stack, os_frame *frame) {
 
 static unwind_rule rule_for(const os_frame *frame) {
     unwind_rule rule = rules_find(frame->address);
-    const os_image *image = rule.kind == RULE_UNKNOWN ? os_image_at(frame->address) : NULL;
-    if (image) {
-        rule = dwarf_rule(image, frame->address, frame->is_interrupted);
+    uintptr_t index = rule.kind == RULE_UNKNOWN ? images_unwind_index(frame->address) : 0;
+    if (index) {
+        rule = dwarf_rule(index, frame->address, frame->is_interrupted);
         rules_learn(frame->address, rule);
     }
     return rule;
