@@ -41,7 +41,7 @@ function printed(stdout, word) {
 async function counted(file, ...filters) {
   const calls = {};
   for (const { method, calls: count } of (await report('top', file, ...filters)).rows) {
-    if (!count || /\.Box\(|>d__/.test(method)) continue;
+    if (!count || /\.Box\(|\.state\b/.test(method)) continue;
     calls[shortName(method)] = (calls[shortName(method)] ?? 0) + count;
   }
   return calls;

@@ -79,14 +79,19 @@ static bool is_runtime(const address *a) {
     return a->kind == ADDRESS_RUNTIME || a->kind == ADDRESS_JIT;
 }
 
-// Appends chain[from - 1] down to chain[to]. A run of frames that only name their library is one.
+static bool is_known(const address *a) {
+    return a->kind != ADDRESS_UNKNOWN;
+}
+
+// Appends chain[from - 1] down to chain[to]. A run of frames that only name their library is one,
+// or none if `is_hidden`, which may be NULL, says so.
 static uint32_t push_range(stacks *all, uint32_t stack, size_t from, size_t to,
-                           bool hides_runtime) {
+                           bool (*is_hidden)(const address *a)) {
     uint32_t last = 0;
     while (from-- > to) {
         const address *a = all->chain[from];
         bool is_bare = !a->has_symbol || a->kind == ADDRESS_STUB || a->kind == ADDRESS_UNKNOWN;
-        if (is_bare && (a->frames[0] == last || (hides_runtime && is_runtime(a))))
+        if (is_bare && (a->frames[0] == last || (is_hidden && is_hidden(a))))
             continue;
         for (size_t i = 0; i < a->frame_count; i++)
             stack = push(all, stack, last = a->frames[i]);
@@ -108,8 +113,8 @@ uint32_t stacks_name(stacks *all, const os_stack *walk, stack_circumstances circ
     }
     bool is_collecting = circumstances.activity == THREAD_IN_GC;
 
-    // What the runtime does to start a thread is the same in every stack, and would put all time
-    // under [runtime].
+    // What the host and the runtime do to start a thread is the same in every stack. Without
+    // symbols it says nothing, and would put all time under [runtime].
     size_t managed = all->count;
     while (managed > native && all->chain[managed - 1]->kind != ADDRESS_MANAGED)
         managed--;
@@ -118,16 +123,16 @@ uint32_t stacks_name(stacks *all, const os_stack *walk, stack_circumstances circ
     uint32_t stack = 0;
     if (walk->is_truncated || !all->count)
         stack = push_label(all, 0, METHOD_MARKER, all->count ? "[truncated]" : "[unknown]");
-    stack = push_range(all, stack, all->count, managed, true);
+    stack = push_range(all, stack, all->count, managed, is_known);
     if (circumstances.is_from_callback)
-        return push_range(all, stack, managed, native < all->count ? native : 0, false);
+        return push_range(all, stack, managed, native < all->count ? native : 0, NULL);
     if (entry && (is_collecting || is_compiling)) {
-        stack = push_range(all, stack, managed, entry, false);
+        stack = push_range(all, stack, managed, entry, NULL);
         stack = is_collecting ? push_label(all, stack, METHOD_GC, "[GC]")
                               : push_label(all, stack, METHOD_JIT, "[JIT]");
-        stack = push_range(all, stack, entry, 0, true);
+        stack = push_range(all, stack, entry, 0, is_runtime);
     } else {
-        stack = push_range(all, stack, managed, 0, false);
+        stack = push_range(all, stack, managed, 0, NULL);
     }
     return circumstances.in_kernel ? push_label(all, stack, METHOD_MARKER, "[kernel]") : stack;
 }

@@ -5,6 +5,9 @@
 // More tables, each followed by the columns that are read.
 enum {
     TABLE_METHOD_POINTER = 0x05,
+    TABLE_PARAMETER = 0x08,
+    PARAMETER_FLAGS = 0,
+    PARAMETER_NUMBER = 1,
     TABLE_MEMBER_REF = 0x0A,
     MEMBER_REF_PARENT = 0,
     TABLE_ATTRIBUTE = 0x0C,
@@ -27,6 +30,7 @@ enum {
     TYPE_DEF_METHODS = 5,
     METHOD_DEF_ATTRIBUTES = 2,
     METHOD_DEF_SIGNATURE = 4,
+    METHOD_DEF_PARAMETERS = 5,
 };
 
 bool il_definitions_are_plain(const il_tables *tables) {
@@ -82,6 +86,18 @@ il_method_definition il_method_definition_of(const il_tables *tables, uint32_t t
         .signature =
             il_tables_blob(tables, cell(tables, TABLE_METHOD_DEF, row, METHOD_DEF_SIGNATURE)),
     };
+}
+
+uint32_t il_parameter_flags(const il_tables *tables, uint32_t method, uint32_t number) {
+    uint32_t row = cell(tables, TABLE_METHOD_DEF, IL_TOKEN_ROW(method), METHOD_DEF_PARAMETERS);
+    uint32_t end =
+        il_defines(tables, method + 1)
+            ? cell(tables, TABLE_METHOD_DEF, IL_TOKEN_ROW(method) + 1, METHOD_DEF_PARAMETERS)
+            : il_tables_count(tables, (il_table)TABLE_PARAMETER) + 1;
+    for (; row && row < end; row++)
+        if (cell(tables, TABLE_PARAMETER, row, PARAMETER_NUMBER) == number)
+            return cell(tables, TABLE_PARAMETER, row, PARAMETER_FLAGS);
+    return 0;
 }
 
 uint32_t il_methods_of(const il_tables *tables, uint32_t type, uint32_t *first) {

@@ -28,6 +28,14 @@ typedef struct {
 
 il_method_definition il_method_definition_of(const il_tables *tables, uint32_t token);
 
+enum {
+    IL_PARAMETER_IN = 1,
+    IL_PARAMETER_OUT = 2,
+};
+
+// Parameters count from 1.
+uint32_t il_parameter_flags(const il_tables *tables, uint32_t method, uint32_t number);
+
 // A type's methods have consecutive tokens. Returns their number.
 uint32_t il_methods_of(const il_tables *tables, uint32_t type, uint32_t *first);
 

@@ -221,7 +221,7 @@ static void tick(void *state) {
 static void stop(void *state) {
     sampler *self = state;
     threads *all = session_threads(self->session);
-    if (self->precise == PRECISE_UNTRIED)
+    if (self->is_running && self->precise == PRECISE_UNTRIED)
         write_clock(self);
     self->is_running = false;
     for (size_t i = 0; i < threads_count(all); i++)

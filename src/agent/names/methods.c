@@ -136,6 +136,26 @@ static void add_member(buffer *out, const char *name, const char *type, bool may
     buffer_add_text(out, member);
 }
 
+bool names_add_generated_type(buffer *out, const char *name) {
+    static const char closure[] = "c__DisplayClass";
+    const char *kind = generated_kind(name);
+    if (!kind || (kind[0] != 'c' && kind[0] != 'd'))
+        return false;
+    if (kind[0] == 'd') {
+        buffer source = {0};
+        buffer_add(&source, name + 1, (size_t)(kind - name - 2));
+        add_member(out, buffer_text(&source), "", true);
+        buffer_add_text(out, ".state");
+        buffer_free(&source);
+    } else if (strncmp(kind, closure, sizeof closure - 1) == 0) {
+        kind += sizeof closure - 1;
+        buffer_format(out, NAMES_CLOSURE "%.*s", (int)strcspn(kind, "`"), kind);
+    } else {
+        buffer_add_text(out, "lambdas");
+    }
+    return true;
+}
+
 static void add_method_arguments(buffer *out, const names_scope *scope) {
     for (uint32_t i = 0;; i++) {
         size_t size = out->size;

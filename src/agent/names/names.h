@@ -16,6 +16,13 @@ typedef enum {
     NAMES_DECLARING, // the same, but System.Int32: the type in front of a method's name
 } names_style;
 
+// In the name of a type that holds captured variables.
+#define NAMES_CLOSURE "closure#"
+
+// Appends the name of a type that the compiler generated, without its type arguments. False, with
+// nothing appended, for any other name.
+bool names_add_generated_type(buffer *out, const char *name);
+
 // For a TypeDef or TypeRef.
 void names_add_type(buffer *out, clr_metadata *metadata, clr_token type,
                     const names_arguments *arguments, names_style style);

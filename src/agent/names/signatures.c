@@ -3,7 +3,7 @@
 #include "agent/names/names.h"
 
 #include "base/vector.h"
-#include "il/cursor.h"
+#include "il/definitions.h"
 
 #include <string.h>
 
@@ -36,6 +36,7 @@ typedef struct {
     il_cursor cursor;
     const names_scope *scope;
     int depth;
+    uint32_t parameter; // the number of the method's own that is being read
 } reader;
 
 static void add_type(buffer *out, reader *r);
@@ -44,6 +45,13 @@ static clr_token read_token(reader *r) {
     static const clr_token kinds[4] = {CLR_TOKEN_TYPE_DEF, CLR_TOKEN_TYPE_REF, CLR_TOKEN_TYPE_SPEC};
     uint32_t coded = il_compressed(&r->cursor);
     return kinds[coded & 3] | coded >> 2;
+}
+
+static const char *reference_keyword(const reader *r) {
+    uint32_t flags = il_parameter_flags(clr_metadata_tables(r->scope->metadata), r->scope->method,
+                                        r->parameter) &
+                     (IL_PARAMETER_IN | IL_PARAMETER_OUT);
+    return flags == IL_PARAMETER_IN ? "in " : flags == IL_PARAMETER_OUT ? "out " : "ref ";
 }
 
 static void add_generic(buffer *out, reader *r) {
@@ -84,10 +92,11 @@ static void add_parameter_types(buffer *out, reader *r, buffer *result) {
     size_t start = out->size;
     for (uint32_t i = 0; i < count && !r->cursor.failed; i++) {
         size_t before = out->size;
+        r->parameter = r->depth ? 0 : i + 1;
         buffer_add_text(out, before > start ? ", " : "");
         add_type(out, r);
         // A local function gets its captured variables through parameters that the source lacks.
-        if (!out->failed && strstr(out->data + before, "<>c__DisplayClass"))
+        if (!out->failed && strstr(out->data + before, NAMES_CLOSURE))
             buffer_truncate(out, before);
     }
 }
@@ -112,7 +121,7 @@ static void add_type(buffer *out, reader *r) {
         buffer_add_text(out, "*");
         break;
     case ELEMENT_BY_REFERENCE:
-        buffer_add_text(out, "ref ");
+        buffer_add_text(out, reference_keyword(r));
         add_type(out, r);
         break;
     case ELEMENT_VALUE_TYPE:
@@ -150,7 +159,7 @@ static void add_type(buffer *out, reader *r) {
 }
 
 void names_add_parameters(buffer *out, const names_scope *scope, clr_blob signature) {
-    reader r = {il_cursor_at((il_bytes){signature.bytes, signature.size}, 0), scope, 0};
+    reader r = {il_cursor_at((il_bytes){signature.bytes, signature.size}, 0), scope, 0, 0};
     buffer result = {0};
     buffer_add_text(out, "(");
     add_parameter_types(out, &r, &result);

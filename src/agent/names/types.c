@@ -82,7 +82,8 @@ static void add_type(buffer *out, type_writer *w, clr_token type, int nesting) {
     }
     // A generic type's name ends with the number of parameters that it adds: List`1.
     const char *arity = strrchr(text, '`');
-    buffer_add(out, text, arity ? (size_t)(arity - text) : strlen(text));
+    if (!names_add_generated_type(out, text))
+        buffer_add(out, text, arity ? (size_t)(arity - text) : strlen(text));
     add_arguments(out, w, type, arity ? strtoul(arity + 1, NULL, 10) : 0, "<>");
     buffer_free(&name);
 }
