@@ -129,6 +129,7 @@ public static class Program
 
     static unsafe void CallEveryKind()
     {
+        RuntimeHelpers.RunClassConstructor(typeof(Cart).TypeHandle);
         var cart = new Cart();
         int grams = cart.Total;
         cart.Add(new Item());

@@ -1,0 +1,181 @@
+// Are the stacks whole? Each thread of the program runs one known chain of calls.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import test from 'node:test';
+import { compilerWorkload } from '../bench/harness/index.js';
+import {
+  assertAtLeast,
+  assertAtMost,
+  describeStacks,
+  isUnnamed,
+  program,
+  record,
+  report,
+  row,
+  shared,
+  stacks,
+  succeed,
+  sum,
+  through,
+} from './harness/index.js';
+
+const recording = shared(() => record(program('sampling', 'stacks')));
+
+/** A thread's stacks, with the program's own frames shortened to the method's name. */
+async function stacksOf(thread) {
+  const { file } = await recording();
+  const { rows } = await report('threads', file);
+  const list = await stacks(file, '--thread', row(rows, thread, 'name').thread);
+  const shorten = (frame) =>
+    frame.replace(/^(?:Sampling\.Stacks|ThreadClock)\.([\w.]+)\(.*\)$/, '$1');
+  return list.map(({ frames, weight }) => ({ frames: frames.map(shorten), weight }));
+}
+
+function assertShare(list, least, what, holds) {
+  const others = list.filter(({ frames }) => !holds(frames));
+  assertAtLeast(
+    1 - sum(others) / sum(list),
+    least,
+    `not so in ${describeStacks(others)}\nthe share ${what}`,
+  );
+}
+
+const count = (frames, name) => frames.filter((frame) => frame === name).length;
+const startsAtRoot = (frames) =>
+  frames.some((frame) => frame.startsWith('Sampling.Program.Start.lambda#1('));
+
+/** Of the stacks that hold any of the chain, 99% hold its start, with no gap, under the thread's root. */
+async function assertChain(thread, chain) {
+  const all = await stacksOf(thread);
+  const inChain = all.filter(({ frames }) => frames.some((frame) => chain.includes(frame)));
+  assertAtLeast(sum(inChain) / sum(all), 0.95, `in ${describeStacks(all)}\nthe chain's share`);
+  assertShare(inChain, 0.99, 'with true callers', (frames) => {
+    const seen = frames.filter((frame) => chain.includes(frame));
+    const caller = frames[frames.indexOf(chain[0]) - 1];
+    return (
+      startsAtRoot(frames) &&
+      /\.(Repeat|Run)\.lambda#/.test(caller) &&
+      seen.every((frame, i) => frame === chain[i])
+    );
+  });
+  assertAtLeast(sum(through(all, chain.at(-1))) / sum(all), 0.05, `the share of ${chain.at(-1)}`);
+  return all;
+}
+
+test('a frameless leaf is under its caller', () => assertChain('leaf', ['CallLeaf', 'Leaf']));
+
+test('frameless callers are all there', () =>
+  assertChain('frameless', ['CallFrameless', 'FramelessOuter', 'FramelessInner', 'FramedLeaf']));
+
+test('a method in its prologue or epilogue is under its caller', () =>
+  assertChain('prologue', ['CallFramed', 'Framed']));
+
+test('time in a dispatch stub is labelled, under the method that calls through it', async () => {
+  const all = await assertChain('interface', ['CallInterface', '[stub]']);
+  assertShare(
+    through(all, /\.Corners$/),
+    0.99,
+    'with the true caller',
+    (frames) => frames.at(-2) === 'CallInterface',
+  );
+});
+
+test('a stack goes through P/Invoke into a library without frame pointers', () =>
+  assertChain('pinvoke', ['CallNative', 'native_compute', 'native_hidden_leaf']));
+
+test('a stack goes through that library, back into managed code and out again', () =>
+  assertChain('callback', [
+    'CallThroughNative',
+    'native_call_back',
+    'native_relay',
+    'CalledBack',
+    'CallNative',
+    'native_compute',
+    'native_hidden_leaf',
+  ]));
+
+test('a stack goes through libc and back', async () => {
+  const all = await assertChain('libc', ['CallLibc', 'native_use_libc', 'compare_texts']);
+  assertShare(through(all, 'compare_texts'), 0.99, 'under qsort', (frames) =>
+    frames.some((frame) => /qsort/.test(frame)),
+  );
+});
+
+test('a method replaced on the stack appears once', async () => {
+  const all = await assertChain('osr', ['LongLoop']);
+  assertShare(
+    through(all, 'LongLoop'),
+    1,
+    'with it once',
+    (frames) => count(frames, 'LongLoop') === 1,
+  );
+});
+
+test('true recursion of such a method is kept', async () => {
+  const bottom = through(await stacksOf('osr recursion'), 'Burn');
+  assertShare(
+    bottom,
+    0.99,
+    'with three levels',
+    (frames) => count(frames, 'LongLoopRecursing') === 3,
+  );
+});
+
+test('a stack of nearly 2,048 frames is whole', async () => {
+  const bottom = through(await stacksOf('deep'), 'Burn');
+  const whole = (frames) =>
+    count(frames, 'Descend') === 2020 && startsAtRoot(frames) && !frames.includes('[truncated]');
+  assertShare(bottom, 0.99, 'that is whole', whole);
+  assertAtLeast(sum(bottom), 135e6, 'the time at the bottom');
+});
+
+test('a far deeper stack keeps its innermost 2,048 frames under a marker', async () => {
+  const bottom = through(await stacksOf('too deep'), 'Burn');
+  assertShare(
+    bottom,
+    0.99,
+    'that is marked',
+    (frames) => frames.length > 2048 && frames[0] === '[truncated]',
+  );
+  assertAtLeast(sum(bottom), 135e6, 'the time at the bottom');
+});
+
+test('time in the JIT is labelled, under the method that asked for it', async () => {
+  const all = await assertChain('compile', ['Compile', '[JIT]']);
+  assertShare(all, 0.5, 'in the JIT', (frames) => frames.includes('[JIT]'));
+});
+
+test('time in the collector is labelled, under the method that started it', async () => {
+  const all = await assertChain('collect', ['Collect', '[GC]']);
+  assertShare(all, 0.9, 'in the collector', (frames) => frames.includes('[GC]'));
+});
+
+test('code that neither collects nor compiles has no such label', async () => {
+  const all = await stacksOf('leaf');
+  assertShare(
+    all,
+    0.97,
+    'without one',
+    (frames) => !frames.includes('[GC]') && !frames.includes('[JIT]'),
+  );
+});
+
+test('the C# compiler writes the same assembly, and 98% of its stacks are fully named', async () => {
+  const { command, output } = compilerWorkload({ files: 25 });
+  await succeed(command);
+  const expected = fs.readFileSync(output);
+  fs.rmSync(output);
+  const { file } = await record(command);
+  assert.ok(fs.readFileSync(output).equals(expected), 'the assembly differs');
+
+  const all = await stacks(file);
+  assertShare(all, 0.98, 'fully named', (frames) => !frames.some(isUnnamed));
+  assertAtMost(sum(through(all, '[unsampled]')) / sum(all), 0.1, 'the share without a stack');
+  assertAtLeast(
+    sum(through(all, /^Microsoft\.CodeAnalysis\./)) / sum(all),
+    0.25,
+    "the compiler's own share",
+  );
+  const { meta } = await report('top', file, '--limit', 1);
+  assert.deepEqual([meta.complete, meta.lost], [true, 0]);
+});
