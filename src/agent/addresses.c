@@ -1,5 +1,6 @@
 #include "agent/addresses.h"
 
+#include "agent/aside.h"
 #include "os/images.h"
 
 #include <string.h>
@@ -25,6 +26,7 @@ struct addresses {
     address *unknown;
     addresses_observer observer;
     void *observer_self;
+    bool is_cooperative;
 };
 
 static address *new_address(address_kind kind, const uint32_t *frames, size_t count) {
@@ -181,14 +183,35 @@ static address *name(addresses *all, uintptr_t at, location_kind kind, map **hom
     return new_address(ADDRESS_STUB, &stub, 1);
 }
 
+typedef struct {
+    addresses *all;
+    uintptr_t at;
+    location_kind kind;
+    map *home;
+    address *found;
+} naming;
+
+static void run_naming(void *context) {
+    naming *n = context;
+    n->found = name(n->all, n->at, n->kind, &n->home);
+}
+
+void addresses_set_cooperative(addresses *all, bool is_cooperative) {
+    all->is_cooperative = is_cooperative;
+}
+
 const address *addresses_find(addresses *all, uintptr_t at, location_kind kind) {
     address *found = map_get_pointer(&all->lasting, at);
     if (found || (found = map_get_pointer(&all->native, at)) ||
         (found = map_get_pointer(&all->transient, at)))
         return found;
-    map *home = NULL;
-    found = name(all, at, kind, &home);
-    if (found && map_put_pointer(home, at, found))
+    naming n = {.all = all, .at = at, .kind = kind};
+    if (all->is_cooperative || os_image_at(at))
+        run_naming(&n);
+    else
+        (void)aside_run(session_runtime(all->session), run_naming, &n);
+    found = n.found;
+    if (found && map_put_pointer(n.home, at, found))
         return found;
     free(found);
     all->unknown->frames[0] =

@@ -32,6 +32,9 @@ typedef void (*addresses_observer)(void *self, uintptr_t at, const clr_code *cod
 addresses *addresses_new(session *s);
 void addresses_free(addresses *all);
 
+// While set, the caller is in the runtime's cooperative mode, so it may ask directly (see aside.h).
+void addresses_set_cooperative(addresses *all, bool is_cooperative);
+
 // Never NULL. Valid until addresses_tidy or addresses_forget_unloaded.
 const address *addresses_find(addresses *all, uintptr_t at, location_kind kind);
 

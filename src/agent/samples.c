@@ -140,7 +140,10 @@ uint32_t samples_name_stack(samples *all, const os_stack *stack) {
 
 uint32_t samples_name_allocation(samples *all, const os_stack *stack) {
     stack_circumstances circumstances = {.is_from_callback = true, .is_allocating = true};
-    return stacks_name(all->stacks, stack, circumstances);
+    addresses_set_cooperative(all->known, true);
+    uint32_t named = stacks_name(all->stacks, stack, circumstances);
+    addresses_set_cooperative(all->known, false);
+    return named;
 }
 
 sample_stacks samples_name_waiting(samples *all, thread *t, const os_stack *stack) {

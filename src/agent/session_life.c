@@ -1,5 +1,6 @@
 // How a session starts, follows unloads, and ends.
 
+#include "agent/aside.h"
 #include "agent/earlier_threads.h"
 #include "agent/session_state.h"
 #include "os/system.h"
@@ -29,10 +30,16 @@ static void on_module_loaded(void *self, clr_module module) {
     session_unlock(s);
 }
 
+static void drain(void *all) {
+    samples_drain(all);
+}
+
 static void on_module_unloading(void *self, clr_module id) {
     session *s = self;
     session_lock(s);
-    samples_drain(s->samples);
+    // One thread for all the new addresses is quicker than one for each.
+    if (!aside_run(s->runtime, drain, s->samples))
+        samples_drain(s->samples);
     const catalog_module *module = s->has_stopped ? NULL : catalog_module_of(s->catalog, id);
     if (module)
         SESSION_TELL_ENGINES(s, unloading, module, 0);
