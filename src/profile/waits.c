@@ -75,7 +75,7 @@ static blocking_wait take_sampled_wait(const thread_spans *spans, size_t *next) 
 
 typedef struct {
     blocking_wait wait;
-    bool is_first; // of the thread's spans
+    bool is_first; // it reaches the start of the thread's recorded time
     bool is_last;
 } sampled_wait;
 
@@ -102,12 +102,22 @@ static void add_unreported(blocking_waits *all, sampled_wait sampled, size_t nea
         vector_add(all, after);
 }
 
+// From the span at `first` to the end of its thread's last.
+static thread_span whole_life(const thread_spans *spans, size_t first) {
+    thread_span life = spans->items[first];
+    for (size_t i = first; i < spans->count && spans->items[i].thread == life.thread; i++)
+        life.end_ns = spans->items[i].end_ns;
+    return life;
+}
+
 static void add_sampled_waits(blocking_waits *all, const thread_spans *spans,
                               const stack_role *roles) {
     size_t reported = all->count, near = 0;
+    thread_span life = {0};
     for (size_t next = 0; next < spans->count;) {
         bool waiting = spans->items[next].state == THREAD_WAITING;
-        bool is_first = !next || spans->items[next - 1].thread != spans->items[next].thread;
+        if (spans->items[next].thread != life.thread)
+            life = whole_life(spans, next);
         blocking_wait wait = take_sampled_wait(spans, &next);
         wait.kind = roles[wait.stack].blocked_on;
         if (!waiting || wait.kind == WAIT_NONE)
@@ -116,7 +126,8 @@ static void add_sampled_waits(blocking_waits *all, const thread_spans *spans,
                                    (all->items[near].thread == wait.thread &&
                                     all->items[near].end_ns + SAMPLING_SLACK_NS < wait.start_ns)))
             near++;
-        bool is_last = next == spans->count || spans->items[next].thread != wait.thread;
+        bool is_first = wait.start_ns <= life.start_ns + SAMPLING_SLACK_NS;
+        bool is_last = wait.end_ns + SAMPLING_SLACK_NS >= life.end_ns;
         add_unreported(all, (sampled_wait){wait, is_first, is_last}, near, reported);
     }
 }

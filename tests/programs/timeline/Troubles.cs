@@ -3,16 +3,21 @@ using System.Runtime.CompilerServices;
 
 static class Troubles
 {
-    static readonly object north = new(), south = new();
+    static readonly object north = new(), south = new(), gate = new();
 
     // Returns once two threads each wait for the other's lock, which they do until the program ends.
     public static string Deadlock()
     {
+        // A wait that ends, just before one that does not, must not hide it.
         long before = Monitor.LockContentionCount;
         var both = new Barrier(2);
-        new Thread(() => { lock (north) { both.SignalAndWait(); WantSouth(); } }) { Name = "north", IsBackground = true }.Start();
+        Monitor.Enter(gate);
+        new Thread(() => { lock (north) { lock (gate) { } both.SignalAndWait(); WantSouth(); } }) { Name = "north", IsBackground = true }.Start();
         new Thread(() => { lock (south) { both.SignalAndWait(); WantNorth(); } }) { Name = "south", IsBackground = true }.Start();
-        while (Volatile.Read(ref wanting) < 2 || Monitor.LockContentionCount < before + 2)
+        while (Monitor.LockContentionCount == before)
+            Thread.Sleep(5);
+        Monitor.Exit(gate);
+        while (Volatile.Read(ref wanting) < 2 || Monitor.LockContentionCount < before + 3)
             Thread.Sleep(5);
         Thread.Sleep(300);
         return "stuck";
