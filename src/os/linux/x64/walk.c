@@ -59,14 +59,30 @@ static bool resume_at_native_call(os_registers *r) {
     return false;
 }
 
-static void spill(const os_registers *r, os_stack *stack, os_frame *frame) {
-    size_t words = is_on_stack(r, r->fp) ? (r->fp - r->sp) / WORD : 2;
-    words = words < 1 ? 1 : words > SPILL_WORDS ? SPILL_WORDS : words;
+// How many words lie below the first return into native code; SPILL_WORDS if none is that near.
+static unsigned find_native_caller(const os_registers *r) {
+    uintptr_t word = 0;
+    for (unsigned i = 0; i < SPILL_WORDS && peek_word(r->sp + (uintptr_t)i * WORD, &word); i++)
+        if (os_image_at(word) && follows_call(word))
+            return i;
+    return SPILL_WORDS;
+}
+
+// Keeps the words that the guess steps over. The guess is the frame pointer, unless that points
+// nowhere: then the frame has none, and was called by native code that uses the register otherwise.
+static unwind_rule guess_rule(const os_registers *r, os_stack *stack, os_frame *frame) {
+    bool has_link = is_on_stack(r, r->fp);
+    size_t words = has_link ? (r->fp - r->sp) / WORD : find_native_caller(r);
+    unwind_rule rule = FRAME_POINTER_RULE;
+    if (!has_link && words < SPILL_WORDS)
+        rule = (unwind_rule){RULE_FROM_SP, (words + 1) & 0x7F, 0};
+    words = words > SPILL_WORDS ? SPILL_WORDS : words + (has_link && !words);
     if (stack->spill_count + words <= OS_STACK_MAX_SPILL &&
         os_read_memory(r->sp, stack->spill + stack->spill_count, words * WORD)) {
         frame->spilled = words & 0x7F;
         stack->spill_count += (uint32_t)words;
     }
+    return rule;
 }
 
 static unwind_rule rule_for(const os_frame *frame) {
@@ -123,10 +139,8 @@ static void walk(os_registers r, bool is_interrupted, os_stack *stack) {
             is_interrupted = false;
             continue;
         }
-        if (rule.kind == RULE_UNKNOWN) {
-            spill(&r, stack, frame);
-            rule = FRAME_POINTER_RULE;
-        }
+        if (rule.kind == RULE_UNKNOWN)
+            rule = guess_rule(&r, stack, frame);
         if (!step(&r, rule))
             break;
         is_interrupted = rule.kind == RULE_SIGNAL || rule.kind == RULE_FAULT;
