@@ -30,14 +30,16 @@ const CHAINS = {
   BurnLoop: ['Run', 'AwaitLoop', 'OfLoop'],
   BurnLeft: ['Run', 'AwaitLeft', 'Shared'],
   BurnRight: ['Run', 'AwaitRight', 'Shared'],
-  BurnContext: ['AwaitInContext', 'OfContext'],
+  BurnContext: ['Run', 'AwaitInContext', 'OfContext'],
   BurnNothing: ['Run', 'AwaitSleeper', 'OfSleeper'],
 };
 
 const shortNames = (frames) => frames.map((name) => name.match(/^Awaiters\.(\w+)/)?.[1] ?? name);
 
 async function assertChains(file) {
-  const joined = await stacks(file, '--async', '--measure', 'cpu');
+  // While the collector is moving them, tasks cannot be followed.
+  const running = await stacks(file, '--async', '--measure', 'cpu');
+  const joined = running.filter(({ frames }) => !frames.includes('[GC]'));
   const waiting = await stacks(file, '--async', '--measure', 'waiting');
   for (const [method, chain] of Object.entries(CHAINS)) {
     const all = through(method === 'BurnNothing' ? waiting : joined, `Awaiters.${method}()`);

@@ -4,61 +4,79 @@ using System.Runtime.CompilerServices;
 
 static class Awaiters
 {
-    const int Rounds = 40;
     static int milliseconds, spins;
-    static object litter;
+    static volatile TaskCompletionSource gate;
+
+    static Task Gate => gate.Task;
 
     public static async Task Run(bool briefly)
     {
-        milliseconds = briefly ? 0 : 4;
-        for (int round = 0; round < (briefly ? 1 : Rounds); round++)
+        milliseconds = briefly ? 0 : 3;
+        Func<Task>[] cases =
+        [
+            AwaitTask, () => AwaitValueTask().AsTask(), AwaitPooled, AwaitGeneric, AwaitAll, AwaitRun,
+            AwaitInline, AwaitIterator, AwaitLoop, AwaitWithOthers, StartInContext,
+            () => Task.WhenAll(AwaitLeft(), AwaitRight()),
+        ];
+        for (int round = 0; round < (briefly ? 1 : 80); round++)
+            foreach (Func<Task> start in cases)
+                await new Gated(start);
+        await new Gated(AwaitSleeper);
+    }
+
+    // Opens the gate only once the whole chain is waiting, however busy the machine is.
+    sealed class Gated : INotifyCompletion
+    {
+        readonly Task task;
+
+        public Gated(Func<Task> start)
         {
-            await AwaitTask();
-            await AwaitValueTask();
-            await AwaitPooled();
-            await AwaitGeneric();
-            await AwaitAll();
-            await AwaitRun();
-            await AwaitInline();
-            await AwaitIterator();
-            await AwaitLoop();
-            await AwaitWithOthers();
-            await Task.WhenAll(AwaitLeft(), AwaitRight());
+            gate = new(TaskCreationOptions.RunContinuationsAsynchronously);
+            task = start();
         }
-        await AwaitSleeper();
-        await Task.Run(() => { SynchronizationContext.SetSynchronizationContext(new PoolContext()); return AwaitInContext(); });
+
+        public Gated GetAwaiter() => this;
+        public bool IsCompleted => false;
+        public void GetResult() => task.Wait();
+
+        public void OnCompleted(Action continuation)
+        {
+            TaskCompletionSource closed = gate;
+            task.ConfigureAwait(false).GetAwaiter().UnsafeOnCompleted(continuation);
+            closed.SetResult();
+        }
     }
 
     static async Task AwaitTask() => await Middle();
     static async Task<int> Middle() => await OfTask().ConfigureAwait(false) + 1;
-    static async Task<int> OfTask() { await Task.Delay(1); BurnTask(); return 1; }
+    static async Task<int> OfTask() { await Gate; BurnTask(); return 1; }
 
     static async ValueTask AwaitValueTask() => await OfValueTask();
-    static async ValueTask<decimal> OfValueTask() { await Task.Delay(1); BurnValueTask(); return 1; }
+    static async ValueTask<decimal> OfValueTask() { await Gate; BurnValueTask(); return 1; }
 
     static async Task AwaitPooled() => await PooledMiddle();
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder))]
     static async ValueTask PooledMiddle() => await OfPooled();
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    static async ValueTask<Guid> OfPooled() { await Task.Delay(1); BurnPooled(); return default; }
+    static async ValueTask<Guid> OfPooled() { await Gate; BurnPooled(); return default; }
 
     static async Task AwaitGeneric() => await OfGeneric("shared code");
-    static async Task<T> OfGeneric<T>(T value) { await Task.Delay(1); BurnGeneric(); return value; }
+    static async Task<T> OfGeneric<T>(T value) { await Gate; BurnGeneric(); return value; }
 
-    static async Task AwaitAll() => await Task.WhenAll(OfAll(), Task.Delay(1));
-    static async Task OfAll() { await Task.Delay(1); BurnAll(); }
+    static async Task AwaitAll() => await Task.WhenAll(OfAll(), Gate);
+    static async Task OfAll() { await Gate; BurnAll(); }
 
     static async Task AwaitRun() => await Task.Run(OfRun);
-    static async Task OfRun() { await Task.Delay(1); BurnRun(); }
+    static async Task OfRun() { await Gate; await Task.Delay(5); BurnRun(); }
 
     // OfInline resumes on top of the stack of Finish, which it awaits and is not awaited by.
     static async Task AwaitInline() => await OfInline();
     static async Task OfInline() { await Finish(); BurnInline(); }
-    static async Task Finish() => await Task.Delay(1);
+    static async Task Finish() => await Gate;
 
     static async Task AwaitIterator() { await foreach (int _ in Relay()) { } }
     static async IAsyncEnumerable<int> Relay() { await foreach (int n in OfIterator()) yield return n; }
-    static async IAsyncEnumerable<int> OfIterator() { await Task.Delay(1); BurnIterator(); yield return 1; }
+    static async IAsyncEnumerable<int> OfIterator() { await Gate; BurnIterator(); yield return 1; }
 
     static async Task AwaitWithOthers()
     {
@@ -66,28 +84,35 @@ static class Awaiters
         await Task.WhenAll(AwaitFirst(task), task);
     }
     static async Task AwaitFirst(Task task) => await task;
-    static async Task OfMany() { await Task.Delay(1); BurnMany(); }
+    static async Task OfMany() { await Gate; BurnMany(); }
 
     // Unless it is optimized from the start, its loop is replaced on the stack.
     static async Task AwaitLoop() => await OfLoop();
     static async Task OfLoop()
     {
-        await Task.Delay(1);
-        for (int i = 0; i <= 100_000; i++)
-            if (i == 100_000)
+        await Gate;
+        for (int i = 0; i <= 60_000; i++)
+            if (i == 60_000)
                 BurnLoop();
     }
 
     static async Task AwaitLeft() => await Shared(BurnLeft);
     static async Task AwaitRight() => await Shared(BurnRight);
-    static async Task Shared(Action burn) { await Task.Delay(1); burn(); }
+    static async Task Shared(Action burn) { await Gate; burn(); }
 
     static async Task AwaitSleeper() => await OfSleeper();
-    static async Task OfSleeper() { await Task.Delay(20); BurnNothing(); }
+    static async Task OfSleeper() { await Gate; BurnNothing(); }
 
     sealed class PoolContext : SynchronizationContext { }
+    static Task StartInContext()
+    {
+        SynchronizationContext.SetSynchronizationContext(new PoolContext());
+        Task task = AwaitInContext();
+        SynchronizationContext.SetSynchronizationContext(null);
+        return task;
+    }
     static async Task AwaitInContext() => await OfContext();
-    static async Task OfContext() { await Task.Delay(20); for (int i = 0; i < Rounds; i++) BurnContext(); }
+    static async Task OfContext() { await Gate; BurnContext(); }
 
     [MethodImpl(MethodImplOptions.NoInlining)] static void BurnTask() => Spin();
     [MethodImpl(MethodImplOptions.NoInlining)] static void BurnValueTask() => Spin();
@@ -102,17 +127,15 @@ static class Awaiters
     [MethodImpl(MethodImplOptions.NoInlining)] static void BurnLeft() => Spin();
     [MethodImpl(MethodImplOptions.NoInlining)] static void BurnRight() => Spin();
     [MethodImpl(MethodImplOptions.NoInlining)] static void BurnContext() => Spin();
-    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnNothing() { Thread.Sleep(50 * milliseconds); litter = null; }
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnNothing() { Thread.Sleep(100 * milliseconds); spins++; }
 
     // Now and then it collects first, so that the state machines move while they run.
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     static void Spin()
     {
-        if (Interlocked.Increment(ref spins) % 7 == 0)
+        if (spins % 7 == 0)
             GC.Collect(0, GCCollectionMode.Forced, blocking: true, compacting: true);
-        long end = ThreadClock.Nanoseconds() + milliseconds * 1_000_000L;
-        while (ThreadClock.Nanoseconds() < end)
-            for (int i = 0; i < 1000; i++)
-                litter = new byte[16];
+        ThreadClock.Burn(milliseconds);
+        spins++;
     }
 }
