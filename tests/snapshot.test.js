@@ -175,6 +175,34 @@ test('a context that will not unload is traced to its holder, and is not kept al
   assert.deepEqual(await rootsOf(await snapshot(target.pid), 'InPlugin'), []);
 });
 
+// Unguarded, the runtime's own walk reads the statics of a context that it has just collected.
+test('snapshots race with contexts that unload', async () => {
+  const target = await startTarget();
+  for (const command of ['graph', 'churn']) await target.ask(command);
+  let racing = true;
+  const unloading = (async () => {
+    while (racing)
+      for (const command of ['load-plugin', 'load-plugin', 'unload-plugin'])
+        await target.ask(command);
+  })();
+  for (let round = 0; round < 30; round++)
+    assert.equal(await countOf(await snapshot(target.pid), 'Session'), 1000);
+  racing = false;
+  await unloading;
+  await target.finish();
+});
+
+test('a context that is stuck half unloaded is a refusal, not a crash', async () => {
+  const target = await startTarget();
+  for (const command of ['block-finalizers', 'load-plugin', 'drop-plugin'])
+    await target.ask(command);
+  const attempt = () => clrlens(['snapshot', target.pid, '-o', newRecordingPath()]);
+  assertRefused(await attempt(), /AssemblyLoadContext has not finished unloading/);
+  await target.ask('unblock-finalizers');
+  assert.deepEqual(await rootsOf(await snapshot(target.pid), 'InPlugin'), []);
+  await target.finish();
+});
+
 test('the program still collects in the background afterwards', async () => {
   const { target } = await known();
   assert.equal(await target.ask('collects-in-background'), 'True');

@@ -28,8 +28,10 @@ static void find_layout(void *self, clr_module id) {
     if (!module || strcmp(module->name, "System.Private.CoreLib") != 0)
         return;
     clr_metadata *metadata = catalog_metadata(names, module);
-    a->has_layout =
-        metadata && clr_thread_layout_find(session_runtime(a->session), id, metadata, &a->layout);
+    if (!metadata)
+        return;
+    clr_core_library core = {session_runtime(a->session), id, clr_metadata_tables(metadata)};
+    a->has_layout = clr_thread_layout_find(&core, &a->layout);
 }
 
 static void adopt(void *self, clr_thread managed) {

@@ -1,4 +1,5 @@
 #include "cli/live.h"
+#include "cli/reach.h"
 #include "cli/summary.h"
 #include "os/interrupt.h"
 #include "os/launch.h"
@@ -38,9 +39,10 @@ static char *default_path(uint32_t pid) {
 }
 
 // An agent that is cut short says why, unless that is the end of its process.
-static const char *agents_reason(const profile *recorded) {
+static const char *reason_for_cut(const live_recording *live, const profile *recorded) {
     static const char prefix[] = "the recording stopped: ";
-    for (size_t i = 0; recorded && i < recorded->notes.count; i++)
+    bool has_reason = recorded && !reach_has_exited(&live->process);
+    for (size_t i = 0; has_reason && i < recorded->notes.count; i++)
         if (strncmp(recorded->notes.items[i], prefix, strlen(prefix)) == 0)
             return recorded->notes.items[i] + strlen(prefix);
     return "the process exited before the snapshot was complete";
@@ -52,7 +54,8 @@ static bool read_result(live_recording *live, heap_totals *totals, failure *why)
     profile *recorded = profile_load(live->path, why);
     bool whole = recorded && heap_read_totals(recorded, totals, why);
     if (!whole)
-        failure_set(why, "%s", interrupt_requested() ? "interrupted" : agents_reason(recorded));
+        failure_set(why, "%s",
+                    interrupt_requested() ? "interrupted" : reason_for_cut(live, recorded));
     profile_free(recorded);
     return whole;
 }

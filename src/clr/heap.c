@@ -37,7 +37,9 @@ static void decode_root(const uint8_t *at, const clr_heap_visitor *visitor, void
     clr_root root = {.object = take(&at, WORD)};
     root.kind = (clr_root_kind)take(&at, 1);
     root.flags = (uint32_t)take(&at, 4);
-    root.function = root.kind == CLR_ROOT_STACK ? take(&at, WORD) : 0;
+    uintptr_t id = take(&at, WORD);
+    root.function = root.kind == CLR_ROOT_STACK ? id : 0;
+    root.handle = root.kind == CLR_ROOT_HANDLE ? id : 0;
     visitor->root(self, &root);
 }
 

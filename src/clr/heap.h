@@ -31,6 +31,7 @@ typedef struct {
     clr_root_kind kind; // or one that this list lacks
     uint32_t flags;
     clr_function function; // for a stack's; may be 0
+    uintptr_t handle;
 } clr_root;
 
 typedef struct {

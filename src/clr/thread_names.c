@@ -4,12 +4,7 @@
 
 #include "clr/com.h"
 #include "clr/layout.h"
-#include "clr/statics.h"
-#include "il/definitions.h"
-#include "il/fields.h"
 #include "os/stack.h"
-
-#include <string.h>
 
 enum {
     INFO3_GET_STRING_LAYOUT2 = 60,
@@ -18,65 +13,27 @@ enum {
 enum {
     WORD = sizeof(uintptr_t),
     SEARCHED_BYTES = 1024,
-    LOWEST_ADDRESS = 1 << 16,
     LONGEST_NAME = 256,
 };
 
-// 0 if there is none.
-static clr_token find_type(const il_tables *tables, const char *space, const char *name) {
-    for (uint32_t row = 1; row <= il_tables_count(tables, TABLE_TYPE_DEF); row++) {
-        il_type type = il_type_of(tables, IL_TOKEN(TABLE_TYPE_DEF, row));
-        if (strcmp(type.name, name) == 0 && strcmp(type.space, space) == 0)
-            return IL_TOKEN(TABLE_TYPE_DEF, row);
-    }
-    return 0;
-}
-
-static bool find_class(clr *runtime, clr_module module, const il_tables *tables, clr_token type,
-                       clr_class *found) {
-    clr_token method = 0;
-    return type && il_methods_of(tables, type, &method) > 0 &&
-           clr_class_of_method(runtime, module, method, found);
-}
-
-static clr_token find_field(const il_tables *tables, clr_token type, const char *name) {
-    clr_token field = 0;
-    for (uint32_t left = il_fields_of(tables, type, &field); left > 0; left--, field++)
-        if (strcmp(il_field_of(tables, field).name, name) == 0)
-            return field;
-    return 0;
-}
-
-bool clr_thread_layout_find(clr *runtime, clr_module module, clr_metadata *metadata,
-                            clr_thread_layout *layout) {
-    const il_tables *tables = clr_metadata_tables(metadata);
-    clr_token string = find_type(tables, "System", "String");
-    clr_token thread = find_type(tables, "System.Threading", "Thread");
-    *layout = (clr_thread_layout){0};
-    if (!find_class(runtime, module, tables, string, &layout->string_class) ||
-        !find_class(runtime, module, tables, thread, &layout->thread_class) ||
-        COM_CALL(runtime->info, INFO3_GET_STRING_LAYOUT2, &layout->length_offset,
-                 &layout->text_offset) < 0)
-        return false;
-    clr_token name = find_field(tables, thread, "_name");
-    clr_token native = find_field(tables, thread, "_DONT_USE_InternalThread");
-    layout->name_offset = clr_field_offset(runtime, layout->thread_class, name);
-    layout->native_thread_offset = clr_field_offset(runtime, layout->thread_class, native);
-    return layout->name_offset && layout->native_thread_offset;
-}
-
-// 0 if there is no word to read there.
-static uintptr_t word_at(uintptr_t address) {
-    uintptr_t word = 0;
-    bool plausible = address >= LOWEST_ADDRESS && address % WORD == 0;
-    return plausible && os_read_memory(address, &word, WORD) ? word : 0;
+bool clr_thread_layout_find(const clr_core_library *core, clr_thread_layout *layout) {
+    *layout = (clr_thread_layout){
+        .thread_class = clr_core_class(core, "System.Threading", "Thread"),
+        .string_class = clr_core_class(core, "System", "String"),
+    };
+    layout->name_offset = clr_core_field(core, layout->thread_class, "_name");
+    layout->native_thread_offset =
+        clr_core_field(core, layout->thread_class, "_DONT_USE_InternalThread");
+    return layout->string_class && layout->name_offset && layout->native_thread_offset &&
+           COM_CALL(core->runtime->info, INFO3_GET_STRING_LAYOUT2, &layout->length_offset,
+                    &layout->text_offset) >= 0;
 }
 
 static clr_object object_behind(const clr_thread_layout *layout, clr_thread thread,
                                 uint32_t offset) {
-    clr_object object = word_at(word_at(thread + offset));
-    bool is_it = clr_class_in_header(word_at(object)) == layout->thread_class &&
-                 word_at(object + layout->native_thread_offset) == thread;
+    clr_object object = clr_word_at(clr_word_at(thread + offset));
+    bool is_it = clr_class_in_header(clr_word_at(object)) == layout->thread_class &&
+                 clr_word_at(object + layout->native_thread_offset) == thread;
     return is_it ? object : 0;
 }
 
@@ -86,8 +43,8 @@ static clr_object find_name(clr_thread_layout *layout, clr_thread thread) {
             layout->handle_offset = offset;
     clr_object object =
         layout->handle_offset ? object_behind(layout, thread, layout->handle_offset) : 0;
-    clr_object text = object ? word_at(object + layout->name_offset) : 0;
-    return clr_class_in_header(word_at(text)) == layout->string_class ? text : 0;
+    clr_object text = object ? clr_word_at(object + layout->name_offset) : 0;
+    return clr_class_in_header(clr_word_at(text)) == layout->string_class ? text : 0;
 }
 
 bool clr_thread_read_name(clr_thread_layout *layout, clr_thread thread, buffer *name) {

@@ -2,7 +2,7 @@
 // way to ask for a name given earlier.
 #pragma once
 
-#include "clr/metadata.h"
+#include "clr/core_types.h"
 
 typedef struct {
     clr_class thread_class;
@@ -14,9 +14,7 @@ typedef struct {
     uint32_t handle_offset; // in the runtime's own thread; 0 until found
 } clr_thread_layout;
 
-// Takes the core library.
-bool clr_thread_layout_find(clr *runtime, clr_module module, clr_metadata *metadata,
-                            clr_thread_layout *layout);
+bool clr_thread_layout_find(const clr_core_library *core, clr_thread_layout *layout);
 
 // Appends the name. Fails if there is none, or a collection is moving it. The program runs on
 // meanwhile, so every read is an os_read_memory.

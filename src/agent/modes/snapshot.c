@@ -4,8 +4,10 @@
 // so the agent's memory does not grow with the heap.
 #include "agent/engine.h"
 #include "agent/modes/snapshot_background.h"
+#include "agent/modes/snapshot_contexts.h"
 #include "agent/modes/snapshot_objects.h"
 #include "agent/modes/snapshot_roots.h"
+#include "agent/modes/snapshot_steps.h"
 #include "clr/events.h"
 #include "os/system.h"
 #include "os/thread.h"
@@ -35,11 +37,11 @@ typedef struct {
 
     // Under the session's lock.
     snapshot_statics statics;
+    snapshot_contexts contexts;
     map living_threads;
     map ended_threads;
 
-    uint64_t subscription;
-
+    bool has_contexts;
     atomic_bool program_collects;
     atomic_int
         collections_under_way; // of those whose start we heard; they nest in a background one
@@ -79,7 +81,8 @@ static void on_root(void *self, const clr_root *root) {
     if (!root->object || root->flags & CLR_ROOT_WEAK || !is_walking(snap))
         return;
     session_lock(snap->session);
-    snapshot_root_write(snap->session, root);
+    if (!map_get(&snap->contexts.handles, root->handle))
+        snapshot_root_write(snap->session, root);
     unlock_and_write(snap);
 }
 
@@ -109,8 +112,12 @@ static void on_collecting(void *self, uint32_t generations, bool induced) {
     snap->collections_under_way++;
     snap->began = session_now(snap->session);
     snap->is_full = induced && generations & OLDEST_GENERATION;
-    if (snap->phase == ARMED || snap->phase == WALKING)
-        snap->phase = snap->is_full ? WALKING : ARMED;
+    if (snap->phase != ARMED && snap->phase != WALKING)
+        return;
+    snap->phase = snap->is_full ? WALKING : ARMED;
+    session_lock(snap->session);
+    snapshot_contexts_hold(&snap->contexts);
+    session_unlock(snap->session);
 }
 
 static void on_collected(void *self) {
@@ -151,57 +158,50 @@ static void list_thread(void *self, clr_thread thread) {
     session_unlock(snap->session);
 }
 
-static void list_statics(void *self, clr_module module) {
+static void on_module_loaded(void *self, clr_module module) {
     snapshot *snap = self;
+    session_lock(snap->session);
+    snapshot_contexts_add(snap->session, &snap->contexts, module);
+    session_unlock(snap->session);
+}
+
+static void list_module(void *self, clr_module module) {
+    snapshot *snap = self;
+    snapshot_contexts_add(snap->session, &snap->contexts, module);
     snapshot_statics_add(snap->session, &snap->statics, module);
 }
 
 static void list_roots(snapshot *snap) {
     session_lock(snap->session);
-    bool listed = clr_each_module(snap->runtime, list_statics, snap);
+    if (session_is_recording(snap->session) && !clr_each_module(snap->runtime, list_module, snap))
+        give_up(snap, "the runtime would not list its modules");
+    snap->has_contexts = snap->contexts.modules.count > 0;
     session_unlock(snap->session);
-    listed = clr_each_thread(snap->runtime, list_thread, snap) && listed;
-    if (!listed) {
-        session_lock(snap->session);
-        session_note(snap->session, "Some static fields could not be named.");
-        session_unlock(snap->session);
-    }
+    if (!clr_each_thread(snap->runtime, list_thread, snap))
+        give_up(snap, "the runtime would not list its threads");
 }
 
-static void subscribe(void *self) {
-    static const clr_provider walk = {CLR_RUNTIME_PROVIDER, CLR_HEAP_DUMP_KEYWORD,
-                                      CLR_HEAP_DUMP_LEVEL};
-    snapshot *snap = self;
-    snap->subscription = clr_subscribe(snap->runtime, &walk, 1);
+// Every collection that starts from ARMED on holds the contexts, so once whole they stay so.
+static bool contexts_are_whole(snapshot *snap) {
+    session_lock(snap->session);
+    bool whole =
+        session_is_recording(snap->session) && snapshot_contexts_are_whole(&snap->contexts);
+    session_unlock(snap->session);
+    return whole;
 }
 
-static void unsubscribe(void *self) {
-    snapshot *snap = self;
-    clr_unsubscribe(snap->runtime, snap->subscription);
-}
-
-static void force_collection(void *self) {
-    snapshot *snap = self;
-    if (!clr_force_collection(snap->runtime))
-        give_up(snap, "the runtime refused to collect");
-}
-
-static void force_collection_in_turn(void *self) {
-    snapshot *snap = self;
+// Returns what went wrong, or NULL.
+static const char *collect_in_turn(snapshot *snap) {
     uint64_t deadline = os_now_ns() + LONGEST_WAIT_S * SECOND;
-    while (snap->collections_under_way > 0 && os_now_ns() < deadline &&
-           session_is_recording(snap->session))
+    while ((snap->collections_under_way > 0 || !contexts_are_whole(snap)) &&
+           os_now_ns() < deadline && session_is_recording(snap->session))
         os_sleep_ns(MILLISECOND);
-    if (session_is_recording(snap->session))
-        force_collection(snap);
-}
-
-// Each of those may make its thread a managed one, from which the runtime refuses the others.
-static bool run_apart(snapshot *snap, void (*step)(void *self)) {
-    os_thread *apart = os_thread_start("clrlens collect", step, snap);
-    bool started = apart != NULL;
-    os_thread_join(apart);
-    return started;
+    if (!contexts_are_whole(snap))
+        return "an AssemblyLoadContext has not finished unloading, and a walk of the heap could "
+               "crash the runtime meanwhile; the finalizer thread may be blocked";
+    if (!snapshot_collect(snap->runtime))
+        return "the runtime refused to collect";
+    return snap->phase == OVER ? NULL : "the runtime did not walk its heap";
 }
 
 static bool advance(snapshot *snap, snapshot_phase from, snapshot_phase to) {
@@ -212,11 +212,14 @@ static bool advance(snapshot *snap, snapshot_phase from, snapshot_phase to) {
 // A forced collection waits for a background one, and all that while the runtime would walk the
 // whole heap after each collection of the young generations. Waiting it out with a first collection
 // that nobody walks pauses the program for much less. Only one whose start we missed needs this.
+// It also lets go of the contexts that nothing refers to, before they are held for the walk.
 static void settle(snapshot *snap) {
     background_state state = snapshot_background_state();
-    if ((state == BACKGROUND_AT_WORK || (state == BACKGROUND_AT_REST && snap->program_collects)) &&
+    if ((snap->has_contexts || state == BACKGROUND_AT_WORK ||
+         (state == BACKGROUND_AT_REST && snap->program_collects)) &&
         advance(snap, PREPARING, SETTLING)) {
-        run_apart(snap, force_collection);
+        if (!snapshot_collect_unwalked(snap->runtime))
+            give_up(snap, "the runtime refused to collect");
         advance(snap, SETTLING, PREPARING);
     }
 }
@@ -225,21 +228,19 @@ static void take(void *self) {
     snapshot *snap = self;
     list_roots(snap);
     settle(snap);
-    const char *problem = NULL;
-    if (session_is_recording(snap->session) && (!run_apart(snap, subscribe) || !snap->subscription))
-        problem = "the runtime refused to deliver its events";
-    else if (advance(snap, PREPARING, ARMED) &&
-             !(run_apart(snap, force_collection_in_turn) && snap->phase == OVER) &&
-             session_is_recording(snap->session))
-        problem = "the runtime did not walk its heap";
-    if (snap->subscription && !run_apart(snap, unsubscribe))
-        unsubscribe(snap);
-    give_up(snap, problem);
+    uint64_t subscription =
+        session_is_recording(snap->session) ? snapshot_walk_on(snap->runtime) : 0;
+    const char *problem = subscription ? NULL : "the runtime refused to deliver its events";
+    if (subscription && advance(snap, PREPARING, ARMED))
+        problem = collect_in_turn(snap);
+    snapshot_walk_off(snap->runtime, subscription);
+    give_up(snap, session_is_recording(snap->session) ? problem : NULL);
 }
 
 static void release(void *self) {
     snapshot *snap = self;
     os_thread_join(snap->collector);
+    snapshot_contexts_release(&snap->contexts);
     vector_free(&snap->statics);
     map_free(&snap->living_threads);
     map_free(&snap->ended_threads);
@@ -250,6 +251,7 @@ static void release(void *self) {
 
 static void *start(session *s, failure *why) {
     static const clr_listener listener = {
+        .module_loaded = on_module_loaded,
         .collecting = on_collecting,
         .collected = on_collected,
         .thread_destroyed = on_thread_destroyed,
@@ -272,7 +274,8 @@ static void *start(session *s, failure *why) {
     }
     snap->session = s;
     snap->runtime = session_runtime(s);
-    if (session_listen(s, &listener, snap, CLR_COLLECTIONS | CLR_THREADS | CLR_RUNTIME_EVENTS, why))
+    if (session_listen(s, &listener, snap,
+                       CLR_MODULE_LOADS | CLR_COLLECTIONS | CLR_THREADS | CLR_RUNTIME_EVENTS, why))
         return snap;
     release(snap);
     return NULL;
@@ -287,8 +290,11 @@ static void begin(void *self) {
 
 static void unloading(void *self, const catalog_module *module, clr_function dynamic_method) {
     (void)dynamic_method;
-    if (module)
-        snapshot_statics_forget(&((snapshot *)self)->statics, module);
+    snapshot *snap = self;
+    if (!module)
+        return;
+    snapshot_statics_forget(&snap->statics, module);
+    snapshot_contexts_forget(&snap->contexts, module->module);
 }
 
 const engine snapshot_engine = {

@@ -139,9 +139,11 @@ static class Graph
         context.Unload();
     }
 
+    public static void DropPlugin() => fromPlugin = null;
+
     public static bool UnloadPlugin()
     {
-        fromPlugin = null;
+        DropPlugin();
         for (int tries = 0; tries < 100 && pluginContext.IsAlive; tries++)
         {
             GC.Collect();

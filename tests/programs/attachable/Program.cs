@@ -29,6 +29,9 @@ static class Program
             case "leak": Graph.Leak(number); break;
             case "list": Graph.List(number); break;
             case "load-plugin": Graph.LoadPlugin(); break;
+            case "drop-plugin": Graph.DropPlugin(); break;
+            case "block-finalizers": Blocker.Block(); break;
+            case "unblock-finalizers": Blocker.Released.Set(); break;
             case "unload-plugin": return Graph.UnloadPlugin();
             case "collects-in-background": return CollectsInBackground();
             case "keep-collecting-in-background": KeepCollectingInBackground(); break;
@@ -76,6 +79,27 @@ static class Program
 
     [DllImport("libc"), SuppressGCTransition]
     static extern unsafe nint write(int file, byte* bytes, nint size);
+}
+
+sealed class Blocker
+{
+    public static readonly ManualResetEventSlim Entered = new(), Released = new();
+
+    ~Blocker()
+    {
+        Entered.Set();
+        Released.Wait();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Abandon() => new Blocker();
+
+    public static void Block()
+    {
+        Abandon();
+        GC.Collect();
+        Entered.Wait();
+    }
 }
 
 sealed class Order { public long A = 1, B = 2, C = 3, D = 4; }
