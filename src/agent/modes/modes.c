@@ -3,16 +3,16 @@
 #include <string.h>
 
 extern const engine sampler_engine;
-extern const engine trace_engine __attribute__((weak));
-extern const engine lines_engine __attribute__((weak));
-extern const engine allocations_engine __attribute__((weak));
-extern const engine collections_engine __attribute__((weak));
-extern const engine census_engine __attribute__((weak));
-extern const engine locks_engine __attribute__((weak));
-extern const engine exceptions_engine __attribute__((weak));
-extern const engine compilations_engine __attribute__((weak));
-extern const engine awaits_engine __attribute__((weak));
-extern const engine snapshot_engine __attribute__((weak));
+extern const engine trace_engine;
+extern const engine lines_engine;
+extern const engine allocations_engine;
+extern const engine collections_engine;
+extern const engine census_engine;
+extern const engine locks_engine;
+extern const engine exceptions_engine;
+extern const engine compilations_engine;
+extern const engine awaits_engine;
+extern const engine snapshot_engine;
 
 static const mode modes[] = {
     {.name = "cpu", .engines = {&sampler_engine}},
