@@ -53,15 +53,15 @@ const dotnetCoverage = path.join(
 
 const said = (stdout, name) => stdout.match(new RegExp(`^${name} (.+)`, 'm'))[1];
 
-/** A variant that runs the command, checks its result, and returns the program's own seconds. */
-const timed = (command, result, options) => async () => {
-  const { stdout } = await succeed(command, options);
+/** Runs the command, checks its result, and returns the program's own seconds. */
+async function time(command, result) {
+  const { stdout } = await succeed(command);
   assert.equal(said(stdout, 'result'), result);
   return Number(said(stdout, 'seconds'));
-};
+}
 
-// It counts only as having run if it reports a covered line of the assembly.
-async function dotnetCoverageVariant({ dll, counted }, args, result) {
+// It counts as having run only if it reports a covered line of the assembly.
+async function timeDotnetCoverage({ dll, counted }, args) {
   const output = path.join(scratch(), 'coverage.xml');
   const settings = path.join(scratch(), 'settings.xml');
   fs.writeFileSync(
@@ -72,60 +72,60 @@ async function dotnetCoverageVariant({ dll, counted }, args, result) {
        </Include></ModulePaths></CodeCoverage></Configuration>`,
   );
   const collect = ['dotnet', dotnetCoverage, 'collect', '-s', settings, '-f', 'cobertura'];
-  const command = [...collect, '-o', output, 'dotnet', dll, ...args];
   const env = { DOTNET_ROLL_FORWARD: 'Major', DOTNET_COVERAGE_TELEMETRY_OPTOUT: '1' };
-  const { status } = await run(command, { env });
-  const works = status === 0 && / hits="1"/.test(fs.readFileSync(output, 'utf8'));
-  return works ? { dotnetCoverage: timed(command, result, { env }) } : {};
+  const { status, stdout } = await run([...collect, '-o', output, 'dotnet', dll, ...args], { env });
+  const ran = status === 0 && / hits="1"/.test(fs.readFileSync(output, 'utf8'));
+  return ran ? Number(said(stdout, 'seconds')) : null;
 }
 
+// The peers are slow, and far from any limit that noise could decide, so they get fewer runs.
 async function measure({ program, args }) {
   const plain = ['dotnet', program.dll, ...args];
   const result = said((await succeed(plain)).stdout, 'result');
   const lines = recordingCommand(plain, ['--mode', 'lines', '--include', `${program.counted}!*`]);
-  const variants = {
-    plain: timed(plain, result),
-    lines: timed(lines.command, result),
-    coverlet: timed(['dotnet', program.instrumented, ...args], result),
-    ...(await dotnetCoverageVariant(program, args, result)),
-  };
-  const seconds = await interleave(variants, { budgetSeconds: 20, warmUp: false });
-  const { rows } = await report('lines', lines.file);
+  const coverlet = () => time(['dotnet', program.instrumented, ...args], result);
+  const before = await coverlet();
+  const seconds = await interleave(
+    { plain: () => time(plain, result), lines: () => time(lines.command, result) },
+    { budgetSeconds: 8, warmUp: false },
+  );
+  const counted = (await report('lines', lines.file)).rows.filter((row) => row.hits);
   return {
-    seconds,
-    hits: sum(
-      rows.filter((row) => row.hits),
-      'hits',
-    ),
+    ...seconds,
+    coverlet: Math.min(before, await coverlet()),
+    dotnetCoverage: await timeDotnetCoverage(program, args),
+    hits: sum(counted, 'hits'),
   };
 }
 
 printHeading(
   'Counting lines',
-  `Time inside the program, from its Main to its result, so with compilation and with clrlens's ` +
-    `rewriting of the library, but not coverlet's, which is done beforehand. The library is ` +
-    `MimeKit ${MIMEKIT}; the peers are coverlet ${COVERLET} and dotnet-coverage ` +
-    `${DOTNET_COVERAGE}, which marks blocks as run and does not count them.`,
+  `Time inside the program, from its Main to its result: with compilation, and with clrlens's ` +
+    `rewriting of the library but not coverlet's, which is done beforehand. The library is ` +
+    `MimeKit ${MIMEKIT}. coverlet ${COVERLET} has the better of two runs. dotnet-coverage ` +
+    `${DOTNET_COVERAGE}, which marks blocks as run and does not count them, has one run.`,
 );
 const costs = [];
 const targets = [];
 for (const workload of WORKLOADS) {
-  const { seconds, hits } = await measure(workload);
-  const slowdown = (name) => ratio(seconds[name], seconds.plain);
-  const added = (name) => seconds[name].map((each, round) => each - seconds.plain[round]);
-  const share = ratio(added('lines'), added('coverlet'));
+  const measured = await measure(workload);
+  const alone = estimate(measured.plain);
+  const slowdown = ratio(measured.lines, measured.plain);
+  const peer = (seconds) => (seconds ? `${(seconds / alone.median).toFixed(2)}×` : 'did not run');
+  const added = measured.lines.map((seconds, round) => seconds - measured.plain[round]);
+  const share = estimate(added.map((seconds) => seconds / (measured.coverlet - alone.median)));
   costs.push([
     workload.title,
-    `${(hits / 1e6).toFixed(0)} million`,
-    formatEstimate(estimate(seconds.plain), ' s', 2),
-    formatRatio(slowdown('lines')),
-    formatRatio(slowdown('coverlet')),
-    seconds.dotnetCoverage ? formatRatio(slowdown('dotnetCoverage')) : 'did not run',
+    `${(measured.hits / 1e6).toFixed(0)} million`,
+    formatEstimate(alone, ' s', 2),
+    formatRatio(slowdown),
+    peer(measured.coverlet),
+    peer(measured.dotnetCoverage),
   ]);
   const { limit } = workload.program;
   targets.push([
     workload.title,
-    `${limit}×: ${verdict(slowdown('lines'), limit)}`,
+    `${limit}×: ${verdict(slowdown, limit)}`,
     `${formatRatio(share)}: ${verdict(share, 0.5)}`,
   ]);
 }
