@@ -60,11 +60,11 @@ async function callers(file) {
   return (name) => [...(found[name] ?? [])].sort();
 }
 
-const SCENARIOS = 'recursion generics members tails exceptions callbacks threads registers async';
-const everything = (extra, env) =>
-  shared(() => record(cases(...`${SCENARIOS} ${extra} lingering`.split(/ +/)), CASES, { env }));
-const tiered = everything('tiers', {});
-const optimized = everything('', { DOTNET_TieredCompilation: '0' });
+const SCENARIOS =
+  'recursion generics members tails exceptions callbacks threads registers async tiers lingering';
+const everything = (env) => shared(() => record(cases(...SCENARIOS.split(' ')), CASES, { env }));
+const tiered = everything({});
+const optimized = everything({ DOTNET_TieredCompilation: '0' });
 
 for (const [code, recording] of Object.entries({ tiered, optimized })) {
   test(`counts equal the program's own, in ${code} code`, async () => {
@@ -110,6 +110,8 @@ test('the tree keeps its shape through on-stack replacement and tiering', async 
   assert.deepEqual(callersOf('ReplacedOnStack'), ['Tiers']);
   assert.deepEqual(callersOf('Promoted'), ['Tiers']);
   assert.deepEqual(callersOf('LastCall'), ['Promoted']);
+  // Such a call is a tail call in code that is optimized from the start.
+  assert.deepEqual((await callers((await optimized()).file))('LastCall'), ['Tiers']);
 });
 
 test("a tail call's target takes its caller's place", async () => {
@@ -135,6 +137,15 @@ test('threads keep their own trees, those that ended and those alive at exit', a
   assert.deepEqual(await counted(file, '--thread', 'lingering'), { Stay: 1, Step: 1 });
   const { rows } = await report('top', file);
   assertAtLeast(row(rows, /\.Stay\(/).self_ns, 95 * MILLISECOND, 'the time of the unfinished call');
+});
+
+test('methods of unloaded assemblies keep their own names and counts', async () => {
+  const calls = await counted((await record(program('unloads', 29), TRACE)).file);
+  // Every tenth round keeps the original names.
+  for (let round = 0; round < 29; round += round % 10 === 8 ? 2 : 1) {
+    const number = String(round).padStart(4, '0');
+    assert.deepEqual([calls[`Widget${number}`], calls[`Late${number}`]], [100 + round, 1 + round]);
+  }
 });
 
 test("times agree with the program's own clock", async () => {
