@@ -112,9 +112,11 @@ static void on_collecting(void *self, uint32_t generations, bool induced) {
     snap->collections_under_way++;
     snap->began = session_now(snap->session);
     snap->is_full = induced && generations & OLDEST_GENERATION;
-    if (snap->phase != ARMED && snap->phase != WALKING)
+    if (snap->phase == PREPARING || snap->phase == SETTLING)
         return;
-    snap->phase = snap->is_full ? WALKING : ARMED;
+    if (snap->phase != OVER)
+        snap->phase = snap->is_full ? WALKING : ARMED;
+    // Even when it is over: a collection of the program's may have served, and ours is yet to come.
     session_lock(snap->session);
     snapshot_contexts_hold(&snap->contexts);
     session_unlock(snap->session);
