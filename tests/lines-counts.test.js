@@ -20,7 +20,7 @@ import {
   eventually,
   clrlens,
 } from './harness/index.js';
-import { assertShapesCounted, countsOf, rowMarked, sources } from './lines/counts.js';
+import { assertShapesCounted, countsOf, notesOf, rowMarked, sources } from './lines/counts.js';
 import { compile, copyProgram } from './lines/fixtures.js';
 
 const LINES = ['--mode', 'lines'];
@@ -43,7 +43,7 @@ test('counts every shape of C#, and shows what never ran as 0', async () => {
   const { rows, stdout, meta } = await everything();
   assertShapesCounted(rows, stdout);
   assert.equal(meta.complete, true);
-  assert.deepEqual(meta.notes, []);
+  assert.deepEqual(notesOf(meta), []);
   const unused = rows.filter((row) => /NeverCalled|NeverLoaded<T>\.Wait/.test(row.method));
   assert.deepEqual(
     unused.map((row) => row.hits),
@@ -115,8 +115,8 @@ for (const [seed, env] of [
       counted.map((row) => `${row.line} ${row.hits}`),
       kept.slice(0, -2),
     );
-    assert.equal(meta.notes.length, 1);
-    assert.match(meta.notes[0], /Generated\.Unrewritable\(int\) runs as it was.*tail call/);
+    assert.equal(notesOf(meta).length, 1);
+    assert.match(notesOf(meta)[0], /Generated\.Unrewritable\(int\) runs as it was.*tail call/);
   });
 }
 
@@ -127,7 +127,7 @@ test('--include and --exclude choose the methods', async () => {
     [...new Set(rows.filter((row) => 'hits' in row).map((row) => row.method))].sort(),
     ['Counted.Shapes.Fibonacci(int)', 'Counted.Shapes.FromNative(int)'],
   );
-  assert.deepEqual(meta.notes, []);
+  assert.deepEqual(notesOf(meta), []);
 });
 
 test('hits are written as the program runs', async () => {
@@ -136,7 +136,7 @@ test('hits are written as the program runs', async () => {
   await eventually('the hits', async () => {
     const { status, stdout } = await clrlens(['report', 'lines', running.file, '--json']);
     const rows = status === 0 ? JSON.parse(stdout).rows : [];
-    return rows.length > 0 && rowMarked(rows, 'phase').hits === 40;
+    return rows.some((row) => row.method.includes('Phase') && row.hits === 40);
   });
   await running.stop();
 });

@@ -14,6 +14,7 @@ import {
   shared,
   succeed,
 } from './harness/index.js';
+import { notesOf } from './lines/counts.js';
 import { mailProgram, parseLcov, underCoverlet } from './lines/fixtures.js';
 
 const WORK = ['1', '30'];
@@ -35,7 +36,7 @@ test('MimeKit gives the same results, with every method rewritten', async () => 
   const plain = await succeed(['dotnet', await mail(), ...WORK]);
   assert.equal(resultOf(await recording()), resultOf(plain));
   const { meta, rows } = await report('lines', (await recording()).file);
-  assert.deepEqual(meta.notes, []);
+  assert.deepEqual(notesOf(meta), []);
   assertAtLeast(rows.length, 25_000, 'the number of lines');
 });
 

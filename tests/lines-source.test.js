@@ -13,7 +13,7 @@ import {
   shared,
   succeed,
 } from './harness/index.js';
-import { sources } from './lines/counts.js';
+import { notesOf, sources } from './lines/counts.js';
 import { compile, copyProgram } from './lines/fixtures.js';
 
 const LINES = ['--mode', 'lines'];
@@ -160,8 +160,8 @@ test('names an assembly that has no usable PDB, with the cause', async () => {
     assert.equal(result.stdout, 'ran');
     const { rows, meta } = await report('lines', result.file);
     assert.deepEqual(rows, []);
-    assert.match(meta.notes[0], /^app has no lines: /);
-    assert.match(meta.notes[0], cause);
+    assert.match(notesOf(meta)[0], /^app has no lines: /);
+    assert.match(notesOf(meta)[0], cause);
     assert.match(result.stderr, cause);
   }
 });

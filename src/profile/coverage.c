@@ -19,11 +19,12 @@ typedef struct {
 typedef VECTOR(open_statement) open_statements;
 
 static void add_line(covered_file *file, uint32_t line, uint32_t method, uint64_t hits) {
-    covered_line *last = file->lines.count ? &file->lines.items[file->lines.count - 1] : NULL;
-    if (!last || last->line != line)
-        vector_add(&file->lines, (covered_line){line, method, hits});
-    else if (hits > last->hits)
-        last->hits = hits;
+    allocated(vector_reserve(&file->lines, file->lines.count + 1) && file->lines.items);
+    covered_line *next = &file->lines.items[file->lines.count];
+    if (file->lines.count == 0 || next[-1].line != line)
+        file->lines.items[file->lines.count++] = (covered_line){line, method, hits};
+    else if (hits > next[-1].hits)
+        next[-1].hits = hits;
 }
 
 static void continue_statements(covered_file *file, open_statements *open, uint64_t until) {

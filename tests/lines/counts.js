@@ -39,8 +39,11 @@ export function assertShapesCounted(rows, stdout) {
     const found = rowsAt(rows, 'Shapes.cs', line);
     const key = `${line}: ${text.trim()}`;
     expected[key] = counts.get(name) ?? 0;
-    actual[key] = found.length ? found.reduce((hits, row) => hits + row.hits, 0) : 'no row';
+    actual[key] = found.length ? found.reduce((hits, row) => hits + (row.hits ?? 0), 0) : 'no row';
   });
   assert.ok(Object.values(expected).filter((count) => count > 0).length > 35);
   assert.deepEqual(actual, expected);
 }
+
+/** The report's notes about counting. The sampler's depend on the machine and its load. */
+export const notesOf = (meta) => meta.notes.filter((note) => /counted|no lines|hits/.test(note));

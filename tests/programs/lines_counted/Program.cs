@@ -139,9 +139,9 @@ public static class Program
         for (int round = 0; round < 10; round++)
         {
             long start = ThreadClock.Nanoseconds();
-            Churn(3); // heavy
+            Churn<long>(3); // heavy
             long middle = ThreadClock.Nanoseconds();
-            Churn(1); // light
+            Churn<byte>(1); // light
             heavy += middle - start;
             light += ThreadClock.Nanoseconds() - middle;
         }
@@ -152,7 +152,7 @@ public static class Program
     static double sink;
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    static void Churn(int units)
+    static void Churn<T>(int units)
     {
         double x = sink + 2;
         int steps = units * 500_000;
