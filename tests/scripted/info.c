@@ -148,6 +148,11 @@ static hresult get_function_info2(void *self, function *id, uintptr_t frame, cla
 
 static hresult get_function_from_ip(void *self, uintptr_t address, function **out) {
     (void)self;
+    // A real runtime makes such a thread wait for the collector, whatever locks it holds.
+    if (world_current_thread && !world_is_cooperative) {
+        fputs("a managed thread asked about an address in preemptive mode\n", stderr);
+        world.faults++;
+    }
     for (size_t i = 0; i < COUNT(world.functions); i++) {
         function *candidate = &world.functions[i];
         if (candidate->alive && address - (uintptr_t)candidate->code < CODE_SIZE) {

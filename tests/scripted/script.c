@@ -127,7 +127,9 @@ static void allocate(int class_index) {
     object made = {&classes[class_index], OBJECT_SIZE};
     for (int i = 0; i < 100 * (class_index + 1) + round_number; i++) {
         new_objects[class_index]++;
+        world_is_cooperative = true;
         RAISE(OBJECT_ALLOCATED, &made, made.class, 0);
+        world_is_cooperative = false;
     }
 }
 

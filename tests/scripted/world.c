@@ -5,6 +5,7 @@
 
 struct world world;
 _Thread_local thread *world_current_thread;
+_Thread_local bool world_is_cooperative;
 
 bool world_check(bool alive, const char *call) {
     if (!alive) {

@@ -89,6 +89,7 @@ extern struct world {
 } world;
 
 extern _Thread_local thread *world_current_thread;
+extern _Thread_local bool world_is_cooperative; // while it allocates
 
 // Returns `alive`. When it is false, prints which call was given a dead ID and counts a fault.
 bool world_check(bool alive, const char *call);
