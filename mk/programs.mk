@@ -5,8 +5,9 @@
 #   any other NAME.c      ->  build/programs/libNAME.so, which comes with NAME.dll if there is one
 #
 # Any makefile may set CSC_FLAGS_NAME or NATIVE_FLAGS_NAME, and add prerequisites.
+# With CLRLENS_TEST_RUNTIME=DIR they are built for that runtime, into DIR/programs.
 
-PROGRAMS := build/programs
+PROGRAMS := $(or $(CLRLENS_TEST_RUNTIME),build)/programs
 PROGRAM_FOLDERS := tests/programs bench/programs examples
 SHARED_SOURCES := $(wildcard tests/programs/shared/*.cs)
 

@@ -3,7 +3,7 @@
 #
 # Calls the SDK's compiler directly, which takes a fraction of MSBuild's time and leaves no server.
 # A source that mentions Microsoft.AspNetCore gets that framework, and one that mentions a class of
-# tests/programs/shared gets that file.
+# tests/programs/shared gets that file. CLRLENS_TEST_RUNTIME names another runtime to compile for.
 set -euo pipefail
 
 output=$1
@@ -32,18 +32,22 @@ if grep -q 'Microsoft\.AspNetCore' "${sources[@]}"; then
     frameworks+=(Microsoft.AspNetCore.App)
 fi
 for framework in "${frameworks[@]}"; do
-    references=$(newest "$dotnet_root/packs/$framework.Ref"/*/ref/net*)
+    references=$(newest "${CLRLENS_TEST_RUNTIME:-$dotnet_root}/packs/$framework.Ref"/*/ref/net*)
     for assembly in "$references"/*.dll; do
         extras+=("-reference:$assembly")
     done
 done
-version=${references##*/net}
+target=${references##*/}
+version=${target//[a-z]/}
+for ((major = 5; major <= ${version%.*}; major++)); do
+    extras+=("-define:NET${major}_0_OR_GREATER")
+done
 
 mkdir -p "$(dirname "$output")"
 cat >"${output%.dll}.runtimeconfig.json" <<JSON
 {
   "runtimeOptions": {
-    "tfm": "net$version",
+    "tfm": "$target",
     "framework": { "name": "${frameworks[-1]}", "version": "$version.0" }
   }
 }

@@ -17,13 +17,13 @@ import {
   sum,
   through,
 } from './harness/index.js';
-import { programOnDotnet8 } from './harness/older-runtime.js';
+import { programOn } from './harness/runtimes.js';
 
 const MEMORY = ['--mode', 'memory'];
 const EXACT = [...MEMORY, '--exact'];
 const CENSUS = [...MEMORY, '--census'];
 
-const onDotnet8 = shared(() => programOnDotnet8('memory'));
+const onDotnet8 = shared(() => programOn(8, 'memory'));
 const notesOf = ({ meta }) => meta.notes.join('\n');
 
 /** Records the allocation sites, and returns each as `{name, truth, found}`. */

@@ -6,6 +6,13 @@ import { root } from './paths.js';
 
 const made = new Map();
 
+// A cell of the matrix names a runtime of runtimes.js. Programs are then built for it and run on it.
+const chosenRuntime = process.env.CLRLENS_TEST_RUNTIME;
+const programsDir = `${chosenRuntime ?? 'build'}/programs`;
+
+/** The executable that runs an assembly on the runtime under test. The SDK's is plain 'dotnet'. */
+export const dotnet = chosenRuntime ? path.join(root, chosenRuntime, 'dotnet') : 'dotnet';
+
 async function runMake(target, variables) {
   fs.mkdirSync(path.join(root, 'build'), { recursive: true });
   // Test files run side by side and may ask for the same target.
@@ -24,20 +31,30 @@ export function make(target, ...variables) {
 }
 
 /** The path of the assembly compiled from NAME.cs or NAME/*.cs. */
-export const assembly = (name) => make(`build/programs/${name}.dll`);
+export const assembly = (name) => make(`${programsDir}/${name}.dll`);
 
 /** The command that runs NAME.cs with these arguments. */
-export const program = async (name, ...args) => ['dotnet', await assembly(name), ...args];
+export const program = async (name, ...args) => [dotnet, await assembly(name), ...args];
 
 /** The path of the library compiled from NAME.c. */
-export const nativeLibrary = (name) => make(`build/programs/lib${name}.so`);
+export const nativeLibrary = (name) => make(`${programsDir}/lib${name}.so`);
 
 /** The path of the executable compiled from a NAME.c that has a main. */
-export const nativeProgram = (name) => make(`build/programs/${name}`);
+export const nativeProgram = (name) => make(`${programsDir}/${name}`);
 
 function newestIn(dir) {
   const byVersion = (a, b) => a.localeCompare(b, 'en', { numeric: true });
   return path.join(dir, fs.readdirSync(dir).sort(byVersion).at(-1));
+}
+
+/** Of the runtime under test: its `root`, `dir`, `version`, `major` and `targetFramework`. */
+export function runtime() {
+  const home = chosenRuntime ? path.join(root, chosenRuntime) : sdk().dotnetRoot;
+  const dir = newestIn(path.join(home, 'shared/Microsoft.NETCore.App'));
+  const version = path.basename(dir);
+  const [major, minor] = version.split('.').map(Number);
+  const targetFramework = `${major < 5 ? 'netcoreapp' : 'net'}${major}.${minor}`;
+  return { root: home, dir, version, major, targetFramework };
 }
 
 /** The parts of the installed .NET that tests use directly. */

@@ -86,6 +86,10 @@ const jobs = [
   ...LINTERS.map(lintJob),
   ...namesIn('tests', '.test.js').map(fileJob),
   ...namesIn('tests/unit', '_test.c').map(unitJob),
+  // A file in a folder of tests/ runs only when it is named, as the matrix does.
+  ...wanted
+    .filter((name) => name.includes('/') && fs.existsSync(path.join(root, `tests/${name}.test.js`)))
+    .map(fileJob),
 ].filter((job) => !wanted.length || wanted.includes(job.name));
 
 const unknown = wanted.filter((name) => !jobs.some((job) => job.name === name));

@@ -1,0 +1,71 @@
+// Other runtimes than the installed one, put together from NuGet's packs in build/runtimes.
+import fs from 'node:fs';
+import path from 'node:path';
+import { nugetPackage } from './nuget.js';
+import { root } from './paths.js';
+import { make, sdk } from './programs.js';
+
+export const VERSIONS = { 3: '3.1.32', 6: '6.0.36', 8: '8.0.31', 9: '9.0.20', 10: '10.0.15' };
+
+const CORE = 'Microsoft.NETCore.App';
+const WEB = 'Microsoft.AspNetCore.App';
+// The reference packs of 3.1 were not published again with each patch.
+const REFERENCES_OF = { '3.1.32': { [CORE]: '3.1.0', [WEB]: '3.1.10' } };
+
+/** Has `fill` make a folder, unless it exists. Test files run side by side, so it appears whole. */
+async function createOnce(dir, fill) {
+  if (fs.existsSync(dir)) return;
+  const draft = fs.mkdtempSync(path.join(root, 'build/runtimes/draft-'));
+  await fill(draft);
+  fs.mkdirSync(path.dirname(dir), { recursive: true });
+  try {
+    fs.renameSync(draft, dir);
+  } catch (error) {
+    if (error.code !== 'ENOTEMPTY') throw error;
+    fs.rmSync(draft, { recursive: true });
+  }
+}
+
+async function addFramework(dir, framework, version, rid) {
+  await createOnce(path.join(dir, 'shared', framework, version), async (draft) => {
+    const pack = await nugetPackage(`${framework}.Runtime.${rid}`, version);
+    const files = path.join(pack, 'runtimes', rid);
+    const [target] = fs.readdirSync(path.join(files, 'lib'));
+    for (const part of ['native', `lib/${target}`].map((each) => path.join(files, each))) {
+      if (fs.existsSync(part)) fs.cpSync(part, draft, { recursive: true });
+    }
+  });
+  await createOnce(path.join(dir, 'packs', `${framework}.Ref`), async (draft) => {
+    const published = REFERENCES_OF[version]?.[framework] ?? version;
+    fs.symlinkSync(await nugetPackage(`${framework}.Ref`, published), path.join(draft, published));
+  });
+}
+
+/**
+ * Lays a runtime out as an installation, and returns its folder, relative to the repository: the
+ * value for CLRLENS_TEST_RUNTIME. `web` adds ASP.NET Core. The packs hold no `dotnet` executable:
+ * linux-x64 gets the installed one, and for another `rid` the caller puts one in the folder.
+ */
+export async function assembleRuntime(version, { rid = 'linux-x64', web = false } = {}) {
+  const relative = `build/runtimes/${rid}-${version}`;
+  const dir = path.join(root, relative);
+  fs.mkdirSync(dir, { recursive: true });
+  for (const framework of web ? [CORE, WEB] : [CORE]) {
+    await addFramework(dir, framework, version, rid);
+  }
+  await createOnce(path.join(dir, 'host/fxr', version), (draft) => {
+    const core = path.join(dir, 'shared', CORE, version);
+    const resolver = fs.readdirSync(core).find((file) => file.includes('hostfxr.'));
+    fs.cpSync(path.join(core, resolver), path.join(draft, resolver));
+    if (rid !== 'linux-x64') return;
+    fs.cpSync(path.join(sdk().dotnetRoot, 'dotnet'), path.join(dir, 'dotnet'));
+  });
+  return relative;
+}
+
+/** As `program`, but compiled for another major version of .NET and run there. */
+export async function programOn(major, name, ...args) {
+  const dir = await assembleRuntime(VERSIONS[major]);
+  const dll = await make(`${dir}/programs/${name}.dll`, `CLRLENS_TEST_RUNTIME=${dir}`);
+  return [path.join(root, dir, 'dotnet'), dll, ...args];
+}
