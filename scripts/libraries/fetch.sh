@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# fetch.sh PACKAGE...
+#
+# Unpacks Debian source packages, patches applied, into build/sources/PACKAGE. They come from where
+# this machine's apt gets its packages, and apt checks their signatures. Its own state is untouched,
+# so this needs no root.
+set -euo pipefail
+shopt -s nullglob
+cd "$(dirname "$0")/../.."
+
+mkdir -p build/sources
+cd build/sources
+exec 9>.lock
+flock 9
+
+apt=$PWD/.apt
+
+private_apt() {
+    apt-get -qq -c "$apt/apt.conf" "$@"
+}
+
+prepare_apt() {
+    local file
+    mkdir -p "$apt"/{sources,lists/partial,cache}
+    for file in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
+        [[ -e $file ]] || continue
+        sed -E 's/^\s*deb\s/deb-src /; s/^Types:.*/Types: deb-src/' "$file" \
+            >"$apt/sources/${file##*/}"
+    done
+    cat >"$apt/apt.conf" <<CONFIGURATION
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+Dir::Etc::SourceList "/dev/null";
+Dir::Etc::SourceParts "$apt/sources";
+Dir::State::Lists "$apt/lists";
+Dir::Cache "$apt/cache";
+Acquire::GzipIndexes "false";
+Acquire::Retries "3";
+CONFIGURATION
+    private_apt update --error-on=any
+    touch "$apt/updated"
+}
+
+for package; do
+    [[ -d $package ]] && continue
+    if ! command -v apt-get >/dev/null; then
+        echo "cannot fetch the source of $package: this target is built on Debian, with apt" >&2
+        exit 1
+    fi
+    echo "fetch $package"
+    # Debian withdraws a version when it publishes the next, so an old index leads nowhere.
+    [[ $(find "$apt/updated" -mtime -1 2>/dev/null) ]] || prepare_apt
+    rm -rf .download
+    mkdir .download
+    (
+        cd .download
+        private_apt source --only-source --download-only "$package"
+        dpkg-source --no-check --no-copy --extract ./*.dsc unpacked
+    ) >.log 2>&1 || { cat .log >&2 && exit 1; }
+    mv .download/unpacked "$package"
+    rm -rf .download
+done
