@@ -25,7 +25,7 @@ bool output_flush(output *out, os_mutex *pending_lock) {
     out->pending = emptied;
     os_mutex_unlock(pending_lock);
 
-    bool has_work = !out->problem && (out->taken.size || out->taken.failed);
+    bool has_work = out->file && !out->problem && (out->taken.size || out->taken.failed);
     recording_stop stop = has_work ? append(out) : RECORDING_NOT_STOPPED;
     if (stop) {
         out->problem = problems[stop];
@@ -35,8 +35,13 @@ bool output_flush(output *out, os_mutex *pending_lock) {
     return !out->problem;
 }
 
+void output_detach(output *out) {
+    os_mutex_lock(&out->writing);
+    out->file = NULL;
+    os_mutex_unlock(&out->writing);
+}
+
 void output_free(output *out) {
-    os_file_close(out->file);
     recording_stream_free(&out->stream);
     buffer_free(&out->pending);
     buffer_free(&out->taken);

@@ -21,5 +21,8 @@ typedef struct {
 // disk holds up nobody else. False once there is a problem.
 bool output_flush(output *out, os_mutex *pending_lock);
 
-// Closes the file too.
+// Leaves the file to its owner, once a write under way is over. A callback that outlasts its
+// session may still flush: its records are dropped.
+void output_detach(output *out);
+
 void output_free(output *out);

@@ -238,7 +238,7 @@ void session_finish(session *s, bool tells) {
     s->is_recording = false;
     bool is_quiet = stop_listening(s);
     write_end(s);
-    s->output.file = NULL;
+    output_detach(&s->output);
 
     session_request request = s->request;
     const char *problem = s->output.problem ? s->output.problem : s->problem;
