@@ -28,7 +28,8 @@ bool session_is_recording(const session *s) {
 }
 
 uint64_t session_now(const session *s) {
-    return os_now_ns() - s->start_ns;
+    uint64_t now = os_now_ns();
+    return now > s->start_ns ? now - s->start_ns : 0;
 }
 
 void session_lose(session *s, uint64_t count) {

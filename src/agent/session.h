@@ -37,7 +37,7 @@ bool session_is_attached(const session *s);
 // False during --delay and once the session is ending. Signal-safe.
 bool session_is_recording(const session *s);
 
-// The time that records hold. Signal-safe.
+// The time that records hold, which stands at 0 during --delay. Signal-safe.
 uint64_t session_now(const session *s);
 
 // Counts samples or events that were dropped. Signal-safe.

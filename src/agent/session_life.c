@@ -81,7 +81,7 @@ static void write_process(session *s) {
     size_t record = record_begin(records, RECORD_PROCESS);
     record_add_number(records, s->process_id);
     record_add_number(records, os_parent_process_id());
-    record_add_number(records, os_date_ns() - session_now(s));
+    record_add_number(records, os_date_ns() - os_now_ns() + s->start_ns);
     record_add_text(records, options->mode);
     record_add_number(records, options->rate);
     record_add_number(records, (options->exact ? PROCESS_EXACT : 0) |
@@ -169,6 +169,14 @@ static bool start_writer(session *s, failure *why) {
     return is_started || fail(why, "the agent could not start its thread");
 }
 
+// Time 0 is when recording begins, so that a delay is in no duration and thins no rate.
+static void set_times(session *s) {
+    const recording_options *options = session_options(s);
+    uint64_t now = os_now_ns();
+    s->due_ns = (options->origin_ns ? options->origin_ns : now) + options->delay_ns;
+    s->start_ns = options->delay_ns && s->due_ns > now ? s->due_ns : now;
+}
+
 bool session_start(clr *runtime, session_request *request, failure *why) {
     session *s = calloc(1, sizeof *s);
     if (!s) {
@@ -178,7 +186,7 @@ bool session_start(clr *runtime, session_request *request, failure *why) {
     }
     s->runtime = runtime;
     s->request = *request;
-    s->start_ns = os_now_ns();
+    set_times(s);
     s->process_id = os_process_id();
     s->output.file = request->file;
     s->output.stream.id = os_random();

@@ -15,7 +15,8 @@ struct session {
     session_request request;
     const mode *mode;
     void *engines[COUNT_OF(((mode *)NULL)->engines)]; // their states; NULL if not running
-    uint64_t start_ns;
+    uint64_t due_ns;   // when the delay is over; for a late child process, before it began
+    uint64_t start_ns; // time 0 of the records
 
     os_mutex lock;
     output output;

@@ -14,14 +14,13 @@ enum {
 uint64_t session_keep_time(session *s) {
     const recording_options *options = session_options(s);
     uint64_t now = os_now_ns();
-    uint64_t begin = (options->origin_ns ? options->origin_ns : s->start_ns) + options->delay_ns;
-    uint64_t end = options->duration_ns ? begin + options->duration_ns : UINT64_MAX;
+    uint64_t end = options->duration_ns ? s->due_ns + options->duration_ns : UINT64_MAX;
     if (now >= end) {
         session_end(s, NULL);
         return 0;
     }
-    if (options->delay_ns && now < begin)
-        return begin - now;
+    if (now < s->start_ns)
+        return s->start_ns - now;
     if (!s->is_recording) {
         session_lock(s);
         threads_refresh(s->threads);

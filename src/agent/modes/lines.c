@@ -89,7 +89,7 @@ static void begin(void *self) {
 }
 
 static void collect(lines *l) {
-    l->collected_at = session_now(l->session);
+    l->collected_at = os_now_ns();
     if (!rewritten_collect(l->begun ? session_records(l->session) : NULL))
         session_note(l->session,
                      "hits may be too low: memory was short, so threads shared counters");
@@ -97,7 +97,7 @@ static void collect(lines *l) {
 
 static void tick(void *self) {
     lines *l = self;
-    if (session_now(l->session) - l->collected_at >= COLLECT_EVERY)
+    if (os_now_ns() - l->collected_at >= COLLECT_EVERY)
         collect(l);
 }
 
