@@ -1,6 +1,6 @@
 // Answers a command that rings: one short-lived thread takes its request and starts the session.
 // The session stops when the command lets go of the recording, so no connection outlives this.
-#include "agent/session.h"
+#include "agent/threads.h"
 #include "clr/doorbell.h"
 #include "os/thread.h"
 #include "recording/presence.h"
@@ -29,6 +29,7 @@ static bool start_session(clr *runtime, const char *options, int handle, failure
 
 static void serve(void *argument) {
     call *c = argument;
+    threads_disown_current();
     buffer options = {0};
     int handle = CHANNEL_NO_FILE;
     failure why = {"its agent could not read the request"};

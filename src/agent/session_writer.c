@@ -51,6 +51,7 @@ static size_t run_round(session *s) {
 
 void session_write(void *self) {
     session *s = self;
+    threads_disown_current();
     clr_prepare_thread(s->runtime);
     uint64_t next_flush = 0;
     while (!s->is_ending) {

@@ -37,6 +37,7 @@ struct threads {
 static _Thread_local struct {
     uint64_t serial;
     thread *known;
+    bool is_agents;
 } current;
 
 #define TELL_WATCHERS(all, event, t)                                                               \
@@ -143,6 +144,7 @@ thread *threads_with_os_id(threads *all, uint32_t os_id) {
     if (t || !(t = calloc(1, sizeof *t)))
         return t;
     t->os_id = os_id;
+    t->is_agents = current.is_agents && os_id == os_thread_id();
     t->is_new = all->next_listing != 0;
     t->listed = all->listings;
     if (!queue_init(&t->samples) || !vector_reserve(&all->list, all->list.count + 1) ||
@@ -173,6 +175,10 @@ void threads_adopt(threads *all, clr_thread managed, uint32_t os_id, const char 
         t->has_managed_name = true;
         rename_thread(all, t, strdup(name));
     }
+}
+
+void threads_disown_current(void) {
+    current.is_agents = true;
 }
 
 thread *threads_current(threads *all) {

@@ -29,6 +29,7 @@ typedef struct {
     clr_thread managed; // 0 if it has run no managed code, or if that is not known
     bool is_new;        // started after the session did
     bool is_collector;  // one of the runtime's own GC threads
+    bool is_agents;     // ours, but known to the runtime; not sampled
     _Atomic thread_activity activity;
     queue samples;
     void *words[THREAD_WORDS];
@@ -48,6 +49,10 @@ threads *session_threads(session *s);
 
 // The calling thread, or NULL when memory is short. Takes the session's lock the first time.
 thread *threads_current(threads *all);
+
+// Marks the calling thread as the agent's. Subscribing to events, or ending that, makes the runtime
+// announce the caller like one of the program's.
+void threads_disown_current(void);
 
 // The rest need the session's lock.
 

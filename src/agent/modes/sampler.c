@@ -43,6 +43,8 @@ static void refine(sampler *self, const thread *t) {
 }
 
 static void start_thread(sampler *self, thread *t, bool from_birth) {
+    if (t->is_agents)
+        return;
     sampled_thread *sampled = malloc(sizeof *sampled);
     if (sampled) {
         *sampled = (sampled_thread){.session = self->session, .thread = t};
