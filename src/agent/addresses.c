@@ -79,8 +79,10 @@ void addresses_observe(addresses *all, addresses_observer observer, void *self) 
 
 void addresses_tidy(addresses *all) {
     bool is_full = all->lasting.count + all->transient.count + all->native.count > LIMIT;
-    if (is_full || all->images_version != os_images_version())
+    if (is_full || all->images_version != os_images_version()) {
         forget(&all->native);
+        forget(&all->transient); // a library that was not yet listed passed for stubs
+    }
     all->images_version = os_images_version();
     if (is_full) {
         forget(&all->lasting);

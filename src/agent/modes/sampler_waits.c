@@ -115,6 +115,9 @@ static void poll_all(void *self) {
     // Uneven steps, so as not to keep time with the program's own timers.
     for (uint64_t round = 0; !os_event_wait(&waits->stop, period * (round * 37 % 64 + 96) / 128);
          round++) {
+        // A wait is named once, so a library loaded a moment ago must be known. If this fails, so
+        // does the writer's next.
+        (void)os_stack_refresh();
         session_lock(s);
         threads *all = session_threads(s);
         for (size_t i = 0; i < threads_count(all); i++) {
