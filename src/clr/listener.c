@@ -17,6 +17,7 @@ atomic_size_t clr_listeners_used;
 
 static os_mutex lock;
 static clr_events asked;
+static clr_events withheld;
 static atomic_bool is_shutting_down;
 
 void clr_stop_asking(void) {
@@ -27,6 +28,7 @@ static hresult ask_for_events(clr *runtime) {
     clr_events events = asked & PERMANENT_EVENTS;
     for (size_t i = 0; i < CLR_MAX_LISTENERS; i++)
         events |= clr_listeners[i].events;
+    events &= ~withheld;
     if (events == asked || is_shutting_down)
         return COM_OK;
 
@@ -39,6 +41,14 @@ static hresult ask_for_events(clr *runtime) {
     if (result >= 0)
         asked = events;
     return result;
+}
+
+bool clr_withhold(clr *runtime, clr_events events) {
+    os_mutex_lock(&lock);
+    withheld = events;
+    hresult result = ask_for_events(runtime);
+    os_mutex_unlock(&lock);
+    return result >= 0;
 }
 
 static bool wait_for_calls(const clr_listening *slot) {

@@ -100,6 +100,9 @@ clr_listening *clr_listen(clr *runtime, const clr_listener *listener, void *self
 // still use `self`. Not to be called from one of the listener's callbacks.
 bool clr_unlisten(clr *runtime, clr_listening *listening);
 
+// Keeps `events` off, whoever listens for them, until the next call. False if the runtime refuses.
+bool clr_withhold(clr *runtime, clr_events events);
+
 // The agent provides these two. The runtime calls one of them, once, as it loads the agent;
 // returning false declines.
 bool clr_loaded_at_start(clr *runtime);

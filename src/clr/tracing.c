@@ -8,8 +8,6 @@ enum {
     INFO2_GET_NOTIFIED_EXCEPTION_CLAUSE_INFO = 56,
     INFO3_SET_FUNCTION_ID_MAPPER2 = 59,
     INFO3_SET_ENTER_LEAVE_FUNCTION_HOOKS3 = 61,
-    INFO5_GET_EVENT_MASK2 = 81,
-    INFO5_SET_EVENT_MASK2 = 82,
     IMPORT_GET_RVA = 39,
 };
 
@@ -36,14 +34,7 @@ bool clr_set_hooks(clr *runtime, clr_hook_chooser choose, void (*enter)(void),
 }
 
 bool clr_switch_hooking(clr *runtime, bool on) {
-    if (runtime->version.info < 5)
-        return true;
-    uint32_t low = 0;
-    uint32_t high = 0;
-    if (COM_CALL(runtime->info, INFO5_GET_EVENT_MASK2, &low, &high) != COM_OK)
-        return false;
-    uint32_t wanted = (uint32_t)(on ? low | CLR_ENTER_LEAVE : low & ~CLR_ENTER_LEAVE);
-    return wanted == low || COM_CALL(runtime->info, INFO5_SET_EVENT_MASK2, wanted, high) == COM_OK;
+    return runtime->version.info < 5 || clr_withhold(runtime, on ? 0 : CLR_ENTER_LEAVE);
 }
 
 bool clr_clause_stack_pointer(clr *runtime, uintptr_t *stack_pointer) {

@@ -244,6 +244,8 @@ void trace_methods_free(trace_methods *methods) {
     os_mutex_lock(&asking);
     answering = NULL;
     os_mutex_unlock(&asking);
+    // The session may have ended during a compilation.
+    (void)clr_switch_hooking(session_runtime(methods->session), false);
     map_free(&methods->functions);
     free(methods);
 }
