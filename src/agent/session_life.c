@@ -106,7 +106,7 @@ static bool take_turn(void) {
 static bool claim_mode(session *s, failure *why) {
     const char *name = session_options(s)->mode;
     const mode *asked = mode_named(name);
-    if (!asked || !asked->engines[0])
+    if (!asked)
         return fail(why, "the agent in this process has no mode \"%s\"", name);
     if (asked->needs_restart && s->request.attached)
         return fail(why, "%s mode must be there from the program's start; use clrlens run", name);

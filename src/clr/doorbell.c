@@ -1,13 +1,10 @@
 #include "clr/doorbell.h"
 
-#include "clr/com.h"
 #include "recording/request.h"
 
 #define CLASS_NOT_AVAILABLE ((hresult)0x80040111)
 #define CANCEL_ACTIVATION ((hresult)0x80131375)
 
-// For DllGetClassObject, with any class id but the agent's. `runtime` is NULL while the library is
-// loaded without being the runtime's profiler.
 hresult clr_doorbell(clr *runtime, const com_guid *id) {
     uint64_t ticket = 0;
     if (!runtime || !request_decode_ring(id, &ticket))

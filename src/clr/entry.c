@@ -1,12 +1,11 @@
 // The library's one export, through which the runtime gets the callback object.
 
 #include "clr/callback.h"
+#include "clr/doorbell.h"
 
 #include <string.h>
 
 #define CLASS_NOT_AVAILABLE ((hresult)0x80040111)
-
-hresult clr_doorbell(clr *runtime, const com_guid *id) __attribute__((weak));
 
 // RECORDING_PROFILER_ID.
 static const com_guid profiler_id = {
@@ -47,5 +46,5 @@ __attribute__((visibility("default"))) hresult DllGetClassObject(const com_guid 
     *out = NULL;
     if (memcmp(class_id, &profiler_id, sizeof profiler_id) == 0)
         return factory_query((void *)&factory, id, out);
-    return clr_doorbell ? clr_doorbell(clr_callback_runtime(), class_id) : CLASS_NOT_AVAILABLE;
+    return clr_doorbell(clr_callback_runtime(), class_id);
 }
