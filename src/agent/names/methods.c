@@ -5,6 +5,7 @@
 //     <Main>b__0_1        a lambda
 //     <Main>g__Inner|0_0  a local function
 //     <Main>$             top-level statements
+//     <Main>              the entry point that starts an async Main and waits for it
 //     <>c, <>c__Display…  a type that holds lambdas
 
 #include "agent/names/names.h"
@@ -104,7 +105,7 @@ static clr_token source_type(clr_metadata *metadata, clr_token type, buffer *nam
 
 static void add_member(buffer *out, const char *name, const char *type, bool may_be_accessor) {
     const char *kind = generated_kind(name);
-    if (kind && (kind[0] == 'b' || kind[0] == 'g' || kind[0] == '$')) {
+    if (kind && (kind[0] == 'b' || kind[0] == 'g' || kind[0] == '$' || !kind[0])) {
         buffer source = {0};
         buffer_add(&source, name + 1, (size_t)(kind - name - 2));
         add_member(out, buffer_text(&source), type, true);
@@ -113,6 +114,8 @@ static void add_member(buffer *out, const char *name, const char *type, bool may
             buffer_format(out, ".lambda#%lu", strtoul(strrchr(kind, '_') + 1, NULL, 10) + 1);
         else if (strncmp(kind, "g__", 3) == 0)
             buffer_format(out, ".%.*s", (int)strcspn(kind + 3, "|"), kind + 3);
+        else if (!kind[0])
+            buffer_add_text(out, ".entry");
         return;
     }
     if (strcmp(name, ".ctor") == 0 || strcmp(name, ".cctor") == 0) {
