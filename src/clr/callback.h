@@ -8,3 +8,7 @@ hresult clr_callback_query(const com_guid *id, void **out);
 
 // The runtime that loaded the agent, or NULL.
 clr *clr_callback_runtime(void);
+
+// For DllGetClassObject, with any class id but the agent's. `runtime` is NULL while the library is
+// loaded without being the runtime's profiler.
+hresult clr_doorbell(clr *runtime, const com_guid *id);

@@ -1,5 +1,6 @@
 #include "clr/doorbell.h"
 
+#include "clr/callback.h"
 #include "recording/request.h"
 
 #define CLASS_NOT_AVAILABLE ((hresult)0x80040111)

@@ -1,7 +1,6 @@
 // The library's one export, through which the runtime gets the callback object.
 
 #include "clr/callback.h"
-#include "clr/doorbell.h"
 
 #include <string.h>
 

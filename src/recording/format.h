@@ -76,7 +76,7 @@ typedef enum {
     SAMPLE_ALLOCATION,  // weight: bytes; count: objects; subject: the type
     SAMPLE_EXCEPTION,   // count: throws; subject: the type
     SAMPLE_LOCK_WAIT,   // weight: ns; count: waits; subject: the thread that held the lock, or 0
-    SAMPLE_TASK_WAIT,   // weight: ns blocked on a task; count: waits
+    SAMPLE_TASK_WAIT,   // in no recording: the page's kind for a handle wait that is for a task
     SAMPLE_HANDLE_WAIT, // weight: ns blocked on a wait handle; count: waits
     SAMPLE_KINDS,
 } sample_kind;
