@@ -31,11 +31,8 @@ int channel_connect(const char *path, channel *connection);
 int channel_send(channel connection, const void *data, size_t size, int file, int timeout_ms);
 
 // Fills `data`. With `file`, stores there the file that came along, or CHANNEL_NO_FILE; the caller
-// closes it. The timeout applies to each wait.
+// closes it. Pass `file` exactly when the sender passes one. The timeout applies to each wait.
 int channel_receive(channel connection, void *data, size_t size, int *file, int timeout_ms);
-
-// Whether channel_receive has something to report, the end included. Returns early on a signal.
-bool channel_ready(channel connection, int timeout_ms);
 
 void channel_close(channel connection);
 

@@ -20,8 +20,6 @@ os_file *os_file_open(const char *path, os_file_mode mode, failure *why);
 // Takes over the system's handle of a file that is open to read and append; on failure, closes it.
 os_file *os_file_adopt(intptr_t handle, failure *why);
 
-intptr_t os_file_handle(const os_file *file);
-
 // Accepts NULL. Releases this opening's locks.
 void os_file_close(os_file *file);
 
@@ -54,3 +52,8 @@ bool os_file_is_locked(os_file *file, uint64_t offset);
 
 // Appends the contents of any readable file to `out`. Fails past `limit` bytes.
 bool os_file_read_all(const char *path, size_t limit, buffer *out, failure *why);
+
+// False unless `path` leads to a regular file.
+bool os_file_size(const char *path, uint64_t *size);
+
+void os_file_remove(const char *path);

@@ -132,6 +132,9 @@ static void find_on_disk(source_text *source, const source_record *record, const
     source->problem = "the file is missing; run this from the root of its sources";
     for (const char *ending = path; ending && source->problem;) {
         buffer_truncate(bytes, 0);
+        // On Windows, //host/share would log on to a machine that the recording's author chose.
+        size_t slashes = strspn(ending, "/\\");
+        ending += slashes > 1 ? slashes - 1 : 0;
         os_read_result result = os_read_regular_file(ending, SOURCE_MAX_SIZE, bytes);
         if (result == OS_READ_DONE && is_compiled_text(record, bytes)) {
             source->problem = NULL;

@@ -117,11 +117,6 @@ int channel_receive(channel connection, void *data, size_t size, int *file, int 
     return error;
 }
 
-bool channel_ready(channel connection, int timeout_ms) {
-    struct pollfd watched = {.fd = connection.handle, .events = POLLIN};
-    return poll(&watched, 1, timeout_ms) > 0;
-}
-
 void channel_close(channel connection) {
     close(connection.handle);
 }

@@ -59,10 +59,6 @@ os_file *os_file_open(const char *path, os_file_mode mode, failure *why) {
     return NULL;
 }
 
-intptr_t os_file_handle(const os_file *file) {
-    return file->descriptor;
-}
-
 void os_file_close(os_file *file) {
     int descriptor = file ? descriptor_of(file) : -1;
     if (descriptor >= 0) {
@@ -138,4 +134,15 @@ bool os_file_read_all(const char *path, size_t limit, buffer *out, failure *why)
     if (out->size - start > limit)
         return fail(why, "it is larger than %zu MB", limit >> 20);
     return count == 0 || fail(why, "%s", strerror(error));
+}
+
+bool os_file_size(const char *path, uint64_t *size) {
+    struct stat status;
+    bool found = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    *size = found ? (uint64_t)status.st_size : 0;
+    return found;
+}
+
+void os_file_remove(const char *path) {
+    unlink(path);
 }
