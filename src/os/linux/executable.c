@@ -1,33 +1,19 @@
 #include "os/executable.h"
 
-#include <fcntl.h>
-#include <gelf.h>
-#include <string.h>
-#include <unistd.h>
+#include "os/linux/elf_file.h"
 
-static bool has_section(Elf *elf, const char *wanted) {
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (name && strcmp(name, wanted) == 0)
-            return true;
-    }
-    return false;
-}
+#include <stdlib.h>
+#include <string.h>
 
 bool executable_is_native_aot(const char *path) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return false;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
+    elf_file file = elf_file_open(path);
+    char *names = elf_file_read(&file, file.names);
+    bool found = false;
     // The compiler puts managed code in a section of its own, which stripping leaves.
-    bool found = elf && has_section(elf, "__managedcode");
-    elf_end(elf);
-    close(descriptor);
+    for (size_t i = 0; names && i < file.count && !found; i++)
+        found = file.sections[i].sh_name < file.sections[file.names].sh_size &&
+                strcmp(names + file.sections[i].sh_name, "__managedcode") == 0;
+    free(names);
+    elf_file_close(&file);
     return found;
 }

@@ -1,17 +1,11 @@
 #include "os/images.h"
 
 #include "base/vector.h"
+#include "os/linux/elf_file.h"
 #include "os/linux/unwind.h"
 
-#include <elf.h>
-#include <fcntl.h>
 #include <libiberty/demangle.h>
 #include <string.h>
-#include <unistd.h>
-
-enum {
-    LARGEST_TABLE = 16 << 20
-};
 
 typedef struct {
     uintptr_t start;
@@ -32,27 +26,15 @@ static uintptr_t picked_function(const os_image *image, uintptr_t picker) {
     return is_glibc && os_image_at(picker) == image ? ((uintptr_t(*)(void))picker)() : 0;
 }
 
-// Parts of a file are read, not mapped, so that one replaced meanwhile cannot fault. Debian's
-// static libelf cannot be linked into a library, and the agent takes no shared ones.
-static void *read_part(int descriptor, uint64_t offset, uint64_t size) {
-    char *part = size <= LARGEST_TABLE ? malloc(size + 1) : NULL;
-    if (part && pread(descriptor, part, size, (off_t)offset) == (ssize_t)size) {
-        part[size] = 0;
-        return part;
-    }
-    free(part);
-    return NULL;
-}
-
-static void add_table(os_symbols *symbols, int descriptor, const Elf64_Shdr *table,
-                      const Elf64_Shdr *strings) {
-    Elf64_Sym *entries = read_part(descriptor, table->sh_offset, table->sh_size);
-    char *names = read_part(descriptor, strings->sh_offset, strings->sh_size);
+static void add_table(os_symbols *symbols, const elf_file *file, size_t section) {
+    const Elf64_Shdr *table = &file->sections[section];
+    Elf64_Sym *entries = elf_file_read(file, section);
+    char *names = elf_file_read(file, table->sh_link);
     for (size_t i = 0; entries && names && i < table->sh_size / sizeof *entries; i++) {
         const Elf64_Sym *entry = &entries[i];
         int type = ELF64_ST_TYPE(entry->st_info);
         if ((type != STT_FUNC && type != STT_GNU_IFUNC) || entry->st_shndx == SHN_UNDEF ||
-            entry->st_name >= strings->sh_size)
+            entry->st_name >= file->sections[table->sh_link].sh_size)
             continue;
         symbol found = {symbols->image->bias + entry->st_value, (uint32_t)entry->st_size,
                         (uint32_t)symbols->names.size};
@@ -66,9 +48,10 @@ static void add_table(os_symbols *symbols, int descriptor, const Elf64_Shdr *tab
     free(names);
 }
 
-static void add_debug_path(int descriptor, const Elf64_Shdr *section, buffer *path) {
+static void add_debug_path(const elf_file *file, size_t index, buffer *path) {
+    const Elf64_Shdr *section = &file->sections[index];
     const size_t id = sizeof(Elf64_Nhdr) + sizeof ELF_NOTE_GNU;
-    Elf64_Nhdr *note = read_part(descriptor, section->sh_offset, section->sh_size);
+    Elf64_Nhdr *note = elf_file_read(file, index);
     if (note && !path->size && section->sh_size > id && note->n_type == NT_GNU_BUILD_ID &&
         note->n_descsz <= section->sh_size - id) {
         buffer_add_text(path, "/usr/lib/debug/.build-id/");
@@ -80,26 +63,15 @@ static void add_debug_path(int descriptor, const Elf64_Shdr *section, buffer *pa
 }
 
 static void add_file(os_symbols *symbols, const char *path, buffer *debug_path) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return;
-    Elf64_Ehdr *header = read_part(descriptor, 0, sizeof *header);
-    bool is_elf = header && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-                  header->e_shentsize == sizeof(Elf64_Shdr);
-    size_t count = is_elf ? header->e_shnum : 0;
-    Elf64_Shdr *sections =
-        count ? read_part(descriptor, header->e_shoff, count * sizeof *sections) : NULL;
-    for (size_t i = 0; sections && i < count; i++) {
-        const Elf64_Shdr *section = &sections[i];
-        if ((section->sh_type == SHT_SYMTAB || section->sh_type == SHT_DYNSYM) &&
-            section->sh_link < count)
-            add_table(symbols, descriptor, section, &sections[section->sh_link]);
-        if (section->sh_type == SHT_NOTE && debug_path)
-            add_debug_path(descriptor, section, debug_path);
+    elf_file file = elf_file_open(path);
+    for (size_t i = 0; i < file.count; i++) {
+        uint32_t type = file.sections[i].sh_type;
+        if (type == SHT_SYMTAB || type == SHT_DYNSYM)
+            add_table(symbols, &file, i);
+        if (type == SHT_NOTE && debug_path)
+            add_debug_path(&file, i, debug_path);
     }
-    free(sections);
-    free(header);
-    close(descriptor);
+    elf_file_close(&file);
 }
 
 // Of several names for one function, the last is the plainest: `read`, not `__libc_read`.
