@@ -1,14 +1,13 @@
 # `make` builds the command and the agent. mk/ holds the other targets, one topic a file.
 
 BUILD ?= build
-PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 # SANITIZE=address,undefined builds with those sanitizers and with assertions.
 SANITIZE ?=
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all install clean
+.PHONY: all clean
 
 CODE_FLAGS := -std=c11 -D_GNU_SOURCE -Isrc -I$(BUILD)/generated
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Werror
@@ -16,6 +15,9 @@ CHECKS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all,-DND
 COMPILE = $(CC) $(CODE_FLAGS) $(WARNINGS) $(CHECKS) -fPIC -fvisibility=hidden \
 	-fno-omit-frame-pointer -ffunction-sections -fdata-sections -MMD -MP $(CFLAGS)
 LINK = $(CC) $(CHECKS) -Wl,--gc-sections $(LDFLAGS)
+# nodelete: signal handlers and hooks point into the agent for the life of the process.
+AGENT_LINK_FLAGS := -shared -Wl,-soname,libclrlens.so,-z,nodelete,-z,now,--exclude-libs,ALL \
+	$(if $(SANITIZE),,-z defs)
 
 sources_in = $(sort $(shell find $(wildcard $(addprefix src/,$(1))) /dev/null -name '*.[cS]'))
 objects_in = $(patsubst %,$(BUILD)/objects/%.o,$(call sources_in,$(1)))
@@ -28,7 +30,7 @@ COMMAND_OBJECTS := $(call objects_in,cli profile views export page)
 
 # The agent shares a process with libraries of any version: it takes its own copies and hides them.
 AGENT_LIBRARIES := -Wl,-Bstatic -lzstd -lz -liberty -Wl,-Bdynamic -pthread
-COMMAND_LIBRARIES := -lzstd -lz -lelf -ljansson -lutf8proc -lprotobuf-c -lm -pthread
+COMMAND_LIBRARIES := -lzstd -lz -ljansson -lutf8proc -lprotobuf-c -lm -pthread
 
 include $(wildcard mk/*.mk)
 
@@ -38,11 +40,9 @@ $(BUILD)/clrlens: $(COMMAND_OBJECTS) $(COMMON)
 	@echo "link $@"
 	@$(LINK) -o $@ $(COMMAND_OBJECTS) $(COMMON) $(COMMAND_LIBRARIES)
 
-# nodelete: signal handlers and hooks point into the agent for the life of the process.
 $(BUILD)/libclrlens.so: $(AGENT_OBJECTS) $(COMMON)
 	@echo "link $@"
-	@$(LINK) -shared -Wl,-soname,libclrlens.so,-z,nodelete,-z,now,--exclude-libs,ALL \
-		$(if $(SANITIZE),,-z defs) -o $@ $(AGENT_OBJECTS) $(COMMON) $(AGENT_LIBRARIES)
+	@$(LINK) $(AGENT_LINK_FLAGS) -o $@ $(AGENT_OBJECTS) $(COMMON) $(AGENT_LIBRARIES)
 
 $(COMMON): $(COMMON_OBJECTS)
 	@rm -f $@
@@ -52,10 +52,6 @@ $(BUILD)/objects/%.o: %
 	@mkdir -p $(@D)
 	@echo "cc $<"
 	@$(COMPILE) -c -o $@ $<
-
-install: all
-	install -D $(BUILD)/clrlens "$(DESTDIR)$(PREFIX)/bin/clrlens"
-	install -D $(BUILD)/libclrlens.so "$(DESTDIR)$(PREFIX)/lib/clrlens/libclrlens.so"
 
 clean:
 	rm -rf $(BUILD)
