@@ -2,6 +2,8 @@
 
 #include "agent/catalog_entries.h"
 
+#include "base/glob.h"
+
 #include <stddef.h>
 #include <string.h>
 
@@ -69,7 +71,17 @@ static bool is_framework(const char *name, const char *path) {
         "Microsoft.CSharp", "Microsoft.Net.Http.",  "Microsoft.VisualBasic",
     };
     static const char *const names[] = {"System", "mscorlib", "netstandard"};
-    bool is_found = strstr(path, "/shared/Microsoft.") != NULL;
+    // A `?` is either system's separator. Others install in .NET Framework's assembly cache too,
+    // but not under Microsoft's three keys.
+    static const char *const places[] = {
+        "*?shared?Microsoft.*.App?*",
+        "*?assembly?GAC_*_b77a5c561934e089?*",
+        "*?assembly?GAC_*_b03f5f7f11d50a3a?*",
+        "*?assembly?GAC_*_31bf3856ad364e35?*",
+    };
+    bool is_found = false;
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        is_found |= glob_matches(places[i], path);
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         is_found |= strncmp(name, prefixes[i], strlen(prefixes[i])) == 0;
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -108,7 +120,12 @@ const catalog_module *catalog_module_of(catalog *c, clr_module id) {
         free_module(module);
         return NULL;
     }
+    bool has_domains = clr_version_of(c->runtime)->is_framework;
     module->is_framework = is_framework(module->name, module->path);
+    // On .NET, mscorlib only forwards to the core library.
+    module->is_core_library = strcmp(module->name, "System.Private.CoreLib") == 0 ||
+                              (has_domains && strcmp(module->name, "mscorlib") == 0);
+    module->may_unload = has_domains || (info.flags & CLR_MODULE_COLLECTIBLE);
     module->id = dictionary_module(c->dictionary, module->is_framework ? MODULE_FRAMEWORK : 0,
                                    module->name, module->path);
     return module;
@@ -138,11 +155,8 @@ bool catalog_owners_add_unknown(catalog *c, catalog_owners *owners) {
     return !may_unload || is_owned_by(owners, ANY_MODULE) || vector_push(owners, ANY_MODULE);
 }
 
-bool catalog_owners_add(catalog *c, catalog_owners *owners, const catalog_module *module) {
-    // On .NET Framework any module goes with its application domain.
-    bool may_unload =
-        (module->info.flags & CLR_MODULE_COLLECTIBLE) || clr_version_of(c->runtime)->is_framework;
-    return !may_unload || is_owned_by(owners, module->module) ||
+bool catalog_owners_add(catalog_owners *owners, const catalog_module *module) {
+    return !module->may_unload || is_owned_by(owners, module->module) ||
            vector_push(owners, module->module);
 }
 

@@ -20,6 +20,8 @@ typedef struct {
     char *name; // of its assembly
     char *path;
     bool is_framework;      // part of .NET, not of the program
+    bool is_core_library;   // the one that defines System.Object
+    bool may_unload;        // it is collectible, or goes with its application domain
     clr_metadata *metadata; // through catalog_metadata
 } catalog_module;
 

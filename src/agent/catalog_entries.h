@@ -16,7 +16,7 @@ struct catalog {
 };
 
 // Each returns false when out of memory.
-bool catalog_owners_add(catalog *c, catalog_owners *owners, const catalog_module *module);
+bool catalog_owners_add(catalog_owners *owners, const catalog_module *module);
 bool catalog_owners_add_unknown(catalog *c, catalog_owners *owners);
 bool catalog_owners_merge(catalog_owners *owners, const catalog_owners *more);
 

@@ -53,7 +53,7 @@ static bool describe_type(catalog *c, clr_class id, int depth, catalog_type *typ
     clr_metadata *metadata = module ? catalog_metadata(c, module) : NULL;
     names_arguments qualified;
     names_arguments brief;
-    if (!metadata || !catalog_owners_add(c, &type->owners, module) ||
+    if (!metadata || !catalog_owners_add(&type->owners, module) ||
         !name_arguments(c, &info.arguments, depth, &qualified, &brief, &type->owners))
         return false;
     names_add_type(name, metadata, info.token, &qualified, NAMES_QUALIFIED);
@@ -131,7 +131,7 @@ static bool describe_dynamic(catalog *c, clr_function function, catalog_method *
 static const catalog_method *add_method(catalog *c, map *entries, uint64_t key,
                                         catalog_method *method, buffer *name, bool is_described) {
     method->name = buffer_take(name);
-    if (!is_described || !method->name || !catalog_owners_add(c, &method->owners, method->module) ||
+    if (!is_described || !method->name || !catalog_owners_add(&method->owners, method->module) ||
         !map_put_pointer(entries, key, method)) {
         catalog_method_free(method);
         return NULL;

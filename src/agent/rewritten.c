@@ -2,9 +2,14 @@
 
 #include "agent/modes/lines_counters.h"
 #include "clr/emit.h"
-#include "clr/listener.h"
+#include "clr/framework.h"
+#include "clr/statics.h"
 #include "il/tables.h"
 #include "os/thread.h"
+
+#include <string.h>
+
+#define FULL_TRUST_VARIABLE "CLRLENS_FULL_TRUST"
 
 typedef struct {
     uint32_t first, count; // in the module's mappings; none if the method was left alone
@@ -28,7 +33,32 @@ static struct {
     clr *runtime;
     rewritten_module *first;
     bool collecting; // an unloaded module is kept until its last hits are collected
+    bool checks_domains;
+    clr_domain default_domain; // set as the core library loads, before there is another thread
 } all;
+
+// A partly trusted assembly must be verifiable, and no flag lifts that. The runtime does not tell
+// a profiler what it trusts, but a sandbox is always a domain of its own.
+const char *rewritten_obstacle(const catalog_module *module) {
+    if (module->info.flags & CLR_MODULE_NATIVE_IMAGE)
+        return "it runs from the image that `ngen /profile` made; uninstall that image";
+    // A domain-neutral assembly, which any domain may run, belongs to one of the runtime's own.
+    clr_domain domain = 0;
+    if (!all.checks_domains || (clr_assembly_domain(all.runtime, module->info.assembly, &domain) &&
+                                domain == all.default_domain))
+        return NULL;
+    return "it is loaded outside the default application domain, and in a sandbox its probes would "
+           "throw; if the program has no partly trusted domain, set " FULL_TRUST_VARIABLE "=1";
+}
+
+static void on_module_loaded(void *self, clr_module module) {
+    (void)self, (void)module;
+    static bool has_asked;
+    if (all.checks_domains && !has_asked) {
+        has_asked = true;
+        all.default_domain = clr_current_domain(all.runtime);
+    }
+}
 
 static void free_module(rewritten_module *m) {
     counters_free(&m->counters);
@@ -196,12 +226,16 @@ bool rewritten_start(clr *runtime, failure *why) {
     static const clr_listener listener = {
         .compiling = on_compiling,
         .may_use_precompiled = on_precompiled,
+        .module_loaded = on_module_loaded,
         .module_unloading = on_module_unloading,
         .thread_destroyed = on_thread_destroyed,
     };
     all.runtime = runtime;
     all.collecting = true;
-    clr_events events =
-        CLR_COMPILATIONS | CLR_PRECOMPILED_SEARCHES | CLR_MODULE_LOADS | CLR_THREADS;
+    const char *full_trust = getenv(FULL_TRUST_VARIABLE);
+    all.checks_domains =
+        clr_version_of(runtime)->is_framework && !(full_trust && strcmp(full_trust, "1") == 0);
+    clr_events events = CLR_COMPILATIONS | CLR_PRECOMPILED_SEARCHES | CLR_MODULE_LOADS |
+                        CLR_THREADS | clr_events_for_rewriting(runtime);
     return clr_listen(runtime, &listener, &all, events, why) != NULL;
 }

@@ -13,6 +13,9 @@
 // Once, before any module is added.
 bool rewritten_start(clr *runtime, failure *why);
 
+// Why probes could break the module's code, or would not run. NULL if it may be rewritten.
+const char *rewritten_obstacle(const catalog_module *module);
+
 typedef struct rewritten_module rewritten_module;
 
 // Takes all the memory that the module's probes can need to run. NULL when there is not enough.

@@ -26,8 +26,9 @@ static const char *glob_in(const char *pattern, const catalog_module *module) {
         return !module->is_framework || could_name_framework(pattern) ? pattern : NULL;
     buffer assembly = {0};
     buffer file = {0};
+    bool is_exe = glob_matches("*.exe", module->path);
     buffer_add(&assembly, pattern, (size_t)(mark - pattern));
-    buffer_format(&file, "%s.dll", module->name);
+    buffer_format(&file, "%s.%s", module->name, is_exe ? "exe" : "dll");
     bool matches = glob_matches(buffer_text(&assembly), module->name) ||
                    glob_matches(buffer_text(&assembly), buffer_text(&file));
     buffer_free(&assembly);

@@ -64,7 +64,7 @@ bool session_listen(session *s, const clr_listener *listener, void *self, clr_ev
 bool session_subscribe(session *s, const char *provider, uint64_t keywords, uint32_t level,
                        failure *why) {
     if (!clr_has_events(s->runtime))
-        return fail(why, "it needs the runtime's events, which came with .NET 5");
+        return fail(why, "that needs the runtime's events, which came with .NET 5");
     clr_provider *found = s->providers;
     while (found < s->providers + s->provider_count && strcmp(found->name, provider) != 0)
         found++;

@@ -3,9 +3,11 @@
 #include "agent/aside.h"
 #include "agent/earlier_threads.h"
 #include "agent/session_state.h"
+#include "clr/framework.h"
 #include "os/system.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum {
     PROCESS_EXACT = 1,
@@ -143,7 +145,24 @@ static bool start_core(session *s, failure *why) {
     return true;
 }
 
+// What this runtime leaves out of stacks. Each engine tells of its own limits.
+static void note_limits(session *s) {
+    const clr_version *version = clr_version_of(s->runtime);
+    bool has_stacks = strcmp(s->mode->name, "trace") != 0;
+    session_lock(s);
+    if (clr_is_held_to_oldest_api())
+        session_note(s, CLR_API_VARIABLE " held the agent to what .NET Framework 4.0 offers");
+    if (has_stacks && version->is_framework)
+        session_note(s, ".NET Framework does not tell of inlined methods: they count as their "
+                        "callers");
+    if (has_stacks && version->info < 8)
+        session_note(s, "before .NET Framework 4.7.2, dynamic methods have no names: they are "
+                        "[stub] or [unknown], and what they allocate goes to their callers");
+    session_unlock(s);
+}
+
 static bool start_engines(session *s, failure *why) {
+    note_limits(s);
     for (size_t i = 0; i < COUNT_OF(s->engines); i++) {
         const engine *next = s->mode->engines[i];
         void *state = next ? next->start(s, why) : NULL;

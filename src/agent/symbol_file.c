@@ -48,22 +48,41 @@ static const char *find_pdb(const char *assembly, const pe_debug *debug, pdb_fil
     return problem;
 }
 
+static const char *open_pdb_of(const pe_image *image, const char *path, pdb_file **pdb) {
+    pe_debug debug = pe_read_debug(image);
+    if (!debug.path)
+        return "it was compiled without a PDB; " PDB_ADVICE;
+    if (!debug.portable)
+        return PDB_IS_WINDOWS;
+    if (debug.embedded.data)
+        return pdb_open_embedded(debug.embedded, debug.id, pdb);
+    return find_pdb(path, &debug, pdb);
+}
+
+// The assembly that NGen compiled is not in memory.
+static const char *open_pdb_of_native_image(const catalog_module *module, pdb_file **pdb) {
+    if (module->is_framework)
+        return not_found;
+    buffer file = {0};
+    pe_image image;
+    const char *problem = "its file cannot be read";
+    if (os_read_regular_file(module->path, PDB_MAX_SIZE, &file) == OS_READ_DONE)
+        problem = pe_open(&image, (il_bytes){(const uint8_t *)file.data, file.size}, PE_FLAT);
+    if (!problem)
+        problem = open_pdb_of(&image, module->path, pdb);
+    buffer_free(&file);
+    return problem;
+}
+
 static const char *open_pdb(symbol_file *symbols, const catalog_module *module) {
+    if (module->info.flags & CLR_MODULE_NATIVE_IMAGE)
+        return open_pdb_of_native_image(module, &symbols->pdb);
     if (!module->info.base || module->info.flags & CLR_MODULE_DYNAMIC)
         return "it was generated at run time";
     pe_layout layout = module->info.flags & CLR_MODULE_FLAT ? PE_FLAT : PE_MAPPED;
     const char *problem =
         pe_open(&symbols->image, (il_bytes){module->info.base, PE_LOADED_SIZE}, layout);
-    if (problem)
-        return problem;
-    pe_debug debug = pe_read_debug(&symbols->image);
-    if (!debug.path)
-        return "it was compiled without a PDB; build with DebugType=portable";
-    if (!debug.portable)
-        return "its PDB is a Windows PDB; build with DebugType=portable";
-    if (debug.embedded.data)
-        return pdb_open_embedded(debug.embedded, debug.id, &symbols->pdb);
-    return find_pdb(module->path, &debug, &symbols->pdb);
+    return problem ? problem : open_pdb_of(&symbols->image, module->path, &symbols->pdb);
 }
 
 const char *symbol_file_open(symbol_file *symbols, const catalog_module *module) {

@@ -5,7 +5,7 @@
 #include "il/pdb.h"
 
 typedef struct {
-    pe_image image; // the module's own, valid while it lives; set even if there is no PDB
+    pe_image image; // the module's own if that is in memory, even if there is no PDB
     pdb_file *pdb;
     uint32_t *files; // by document: its id in the recording, or 0 until asked for
 } symbol_file;

@@ -4,7 +4,7 @@
 
 typedef struct {
     symbol_file file; // without a PDB if there is none to use
-    bool collectible;
+    bool may_unload;
 } entry;
 
 struct symbols {
@@ -19,11 +19,11 @@ symbols *symbols_new(session *s) {
     return all;
 }
 
-static void close_entries(symbols *all, bool only_collectible) {
+static void close_entries(symbols *all, bool only_unloadable) {
     for (size_t i = 0; i < all->by_serial.capacity;) {
         uint64_t serial = all->by_serial.slots[i].key;
         entry *e = all->by_serial.slots[i].value ? map_get_pointer(&all->by_serial, serial) : NULL;
-        if (!e || (only_collectible && !e->collectible)) {
+        if (!e || (only_unloadable && !e->may_unload)) {
             i++;
             continue;
         }
@@ -53,7 +53,7 @@ static symbol_file *file_of(symbols *all, const catalog_module *module) {
             free(e);
             return NULL;
         }
-        e->collectible = module->info.flags & CLR_MODULE_COLLECTIBLE;
+        e->may_unload = module->may_unload;
         const char *problem = symbol_file_open(&e->file, module);
         if (problem && !module->is_framework)
             symbol_file_note(all->session, module, problem);

@@ -3,6 +3,7 @@
 #include "base/vector.h"
 #include "clr/dispatch.h"
 #include "clr/events.h"
+#include "clr/framework.h"
 
 #include <errno.h>
 #include <string.h>
@@ -226,8 +227,9 @@ __attribute__((constructor)) static void fill_vtable(void) {
 }
 
 hresult clr_callback_query(const com_guid *id, void **out) {
+    size_t offered = clr_is_held_to_oldest_api() ? 1 + 3 : COUNT_OF(interfaces);
     *out = NULL;
-    for (size_t i = 0; i < COUNT_OF(interfaces); i++)
+    for (size_t i = 0; i < offered; i++)
         if (memcmp(id, &interfaces[i], sizeof *id) == 0)
             *out = (void *)&object;
     return *out ? COM_OK : COM_NO_INTERFACE;

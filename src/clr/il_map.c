@@ -3,7 +3,8 @@
 #include "clr/com.h"
 
 enum {
-    INFO9_GET_IL_TO_NATIVE_MAPPING3 = 91
+    INFO_GET_IL_TO_NATIVE_MAPPING = 35,
+    INFO9_GET_IL_TO_NATIVE_MAPPING3 = 91,
 };
 
 static int compare_starts(const void *left, const void *right) {
@@ -12,15 +13,19 @@ static int compare_starts(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+// The older call knows only a method's first body, which is also the only one with a start then.
 static bool ask(clr *runtime, const clr_code *code, clr_il_map *map, uint32_t *count) {
-    return COM_CALL(runtime->info, INFO9_GET_IL_TO_NATIVE_MAPPING3, code->start,
-                    (uint32_t)map->capacity, count, map->items) == COM_OK;
+    bool by_body = runtime->version.info >= 9;
+    int slot = by_body ? INFO9_GET_IL_TO_NATIVE_MAPPING3 : INFO_GET_IL_TO_NATIVE_MAPPING;
+    uintptr_t subject = by_body ? code->start : code->function;
+    return COM_CALL(runtime->info, slot, subject, (uint32_t)map->capacity, count, map->items) ==
+           COM_OK;
 }
 
 void clr_il_map_read(clr *runtime, const clr_code *code, clr_il_map *map) {
     uint32_t count = 0;
-    if (runtime->version.info < 9 || !code->start || !ask(runtime, code, map, &count) ||
-        count == 0 || !vector_reserve(map, count) || !ask(runtime, code, map, &count))
+    if (!code->start || !ask(runtime, code, map, &count) || count == 0 ||
+        !vector_reserve(map, count) || !ask(runtime, code, map, &count))
         return;
     for (size_t i = 0; i < count && i < map->capacity; i++) {
         clr_il_range range = map->items[i];

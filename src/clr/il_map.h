@@ -19,5 +19,5 @@ typedef struct {
 typedef VECTOR(clr_il_range) clr_il_map;
 
 // Fills an empty map, ordered by native offset, with no empty range. It stays empty for a dynamic
-// method, with the runtime's debugger support turned off, and before ICorProfilerInfo9.
+// method, and with the runtime's debugger support turned off.
 void clr_il_map_read(clr *runtime, const clr_code *code, clr_il_map *map);

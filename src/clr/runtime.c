@@ -1,6 +1,7 @@
 #include "clr/com.h"
 
 #include "base/vector.h"
+#include "clr/framework.h"
 
 // Slots of ICorProfilerInfo and its successors.
 enum {
@@ -63,10 +64,12 @@ static void read_version(clr *runtime) {
 }
 
 bool clr_connect(clr *runtime, void *unknown) {
-    for (size_t i = COUNT_OF(info_ids); i-- > 0;) {
+    bool is_held = clr_is_held_to_oldest_api();
+    for (size_t i = is_held ? 1 : COUNT_OF(info_ids); i-- > 0;) {
         if (COM_CALL(unknown, COM_QUERY_INTERFACE, &info_ids[i], &runtime->info) == COM_OK) {
             runtime->version.info = (unsigned)i + OLDEST_INFO;
             read_version(runtime);
+            runtime->version.is_framework |= is_held;
             return true;
         }
     }
@@ -90,6 +93,11 @@ bool clr_describe_module(clr *runtime, clr_module module, clr_module_info *info,
     if (COM_CALL(runtime->info, GET_MODULE_INFO_2, module, &info->base, (uint32_t)NAME_UNITS,
                  &length, &name[0], &info->assembly, &info->flags) < 0)
         return false;
+    // ReadyToRun code comes inside its assembly, but what NGen makes is loaded in place of it.
+    if (!runtime->version.is_framework)
+        info->flags &= ~(uint32_t)CLR_MODULE_NATIVE_IMAGE;
+    if (info->flags & CLR_MODULE_NATIVE_IMAGE)
+        info->base = NULL;
     buffer_add_utf16(path, name, NAME_UNITS);
     return true;
 }

@@ -30,13 +30,14 @@ uintptr_t clr_own_code(const clr *runtime);
 
 enum {
     CLR_MODULE_ON_DISK = 0x01,
+    CLR_MODULE_NATIVE_IMAGE = 0x02, // NGen's, on .NET Framework
     CLR_MODULE_DYNAMIC = 0x04,
     CLR_MODULE_COLLECTIBLE = 0x08,
     CLR_MODULE_FLAT = 0x20, // in memory as in its file, not mapped by section
 };
 
 typedef struct {
-    const uint8_t *base; // NULL for a dynamic module
+    const uint8_t *base; // NULL for a dynamic module and a native image
     uintptr_t assembly;
     uint32_t flags;
 } clr_module_info;

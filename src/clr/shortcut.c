@@ -43,8 +43,9 @@ static bool bypass(clr_emitter *emitter, clr_token method, clr_token shortcut) {
 static bool add_with_inliners(clr *runtime, clr_module module, clr_token method, map *stale) {
     void *inliners = NULL;
     int32_t is_incomplete = 0;
-    if (!map_put(stale, method, true) || COM_CALL(runtime->info, INFO6_ENUM_INLINERS, module,
-                                                  module, method, &is_incomplete, &inliners) < 0)
+    if (!map_put(stale, method, true) || runtime->version.info < 6 ||
+        COM_CALL(runtime->info, INFO6_ENUM_INLINERS, module, module, method, &is_incomplete,
+                 &inliners) < 0)
         return false;
     struct {
         clr_module module;

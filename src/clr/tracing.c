@@ -34,7 +34,8 @@ bool clr_set_hooks(clr *runtime, clr_hook_chooser choose, void (*enter)(void),
 }
 
 bool clr_switch_hooking(clr *runtime, bool on) {
-    return runtime->version.info < 5 || clr_withhold(runtime, on ? 0 : CLR_ENTER_LEAVE);
+    return runtime->version.is_framework || runtime->version.info < 5 ||
+           clr_withhold(runtime, on ? 0 : CLR_ENTER_LEAVE);
 }
 
 bool clr_clause_stack_pointer(clr *runtime, uintptr_t *stack_pointer) {

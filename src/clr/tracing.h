@@ -12,7 +12,8 @@ bool clr_set_hooks(clr *runtime, clr_hook_chooser choose, void (*enter)(void), v
 
 // Turns CLR_ENTER_LEAVE on or off, once the agent has loaded. While it is on, compilations ask the
 // chooser, and a module that loads has its precompiled code ignored for good. Code that has hooks
-// keeps calling them. On a runtime with no high event mask it stays on.
+// keeps calling them. On .NET Framework it stays on: it keeps out NGen's images, whose
+// methods call each other unannounced.
 bool clr_switch_hooking(clr *runtime, bool on);
 
 // From the callback for a filter, finally or catch clause: the stack pointer of the frame that

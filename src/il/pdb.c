@@ -39,7 +39,7 @@ struct pdb_file {
 static const char *check(pdb_file *pdb, size_t size, const uint8_t id[PDB_ID_SIZE]) {
     static const char windows[] = "Microsoft C/C++";
     if (size >= sizeof windows && memcmp(pdb->bytes, windows, sizeof windows - 1) == 0)
-        return "its PDB is a Windows PDB; build with DebugType=portable";
+        return PDB_IS_WINDOWS;
     if (il_tables_open(&pdb->tables, (il_bytes){pdb->bytes, size}) || !pdb->tables.pdb_stream.data)
         return DAMAGED;
     if (memcmp(pdb->tables.pdb_stream.data, id, PDB_ID_SIZE) != 0)

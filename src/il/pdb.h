@@ -11,6 +11,9 @@ enum {
     PDB_MAX_PATH = 4096,
 };
 
+#define PDB_ADVICE "put <DebugType>portable</DebugType> in its project"
+#define PDB_IS_WINDOWS "its PDB is a Windows PDB; " PDB_ADVICE
+
 // Opens a PDB file's contents if `id` is theirs. Takes `bytes`, from malloc, even on failure.
 const char *pdb_open(uint8_t *bytes, size_t size, const uint8_t id[PDB_ID_SIZE], pdb_file **out);
 

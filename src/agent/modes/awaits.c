@@ -209,6 +209,7 @@ static void *start(session *s, failure *why) {
     if (session_subscribe(s, CLR_RUNTIME_PROVIDER, CLR_KEYWORD_JIT, CLR_LEVEL_INFORMATION, why) &&
         session_listen(s, &listener, a, CLR_RUNTIME_EVENTS, why))
         return a;
+    failure_set(why, "awaiters are not recorded: %s", why->message);
     release(a);
     return NULL;
 }

@@ -9,6 +9,7 @@
 #include "recording/writer.h"
 
 #include <assert.h>
+#include <string.h>
 
 enum {
     MAX_QUEUED_BYTES = 1 << 20,
@@ -153,7 +154,7 @@ static bool listen_to_events(collections *self, failure *why) {
 }
 
 // An old runtime announces collections only to a profiler that turns concurrent collection off.
-// A census has done so already; otherwise the program's settings come first.
+// In a timeline, and in a program that was already running, the program's settings come first.
 static bool listen_to_callbacks(collections *self, failure *why) {
     static const clr_listener listener = {
         .suspending = on_suspending,
@@ -162,12 +163,15 @@ static bool listen_to_callbacks(collections *self, failure *why) {
         .collecting = on_collecting,
         .collected = on_collected,
     };
-    if (!session_options(self->session)->census) {
-        session_lock(self->session);
-        session_note(self->session, "before .NET 5, collections are listed only with --census");
-        session_unlock(self->session);
-    }
-    return session_listen(self->session, &listener, self, CLR_SUSPENSIONS, why);
+    session *s = self->session;
+    bool is_listed = strcmp(session_options(s)->mode, "memory") == 0 && !session_is_attached(s);
+    session_lock(s);
+    if (!is_listed)
+        session_note(s, "collections are not listed: before .NET 5 that needs `clrlens run --mode memory`");
+    else if (!session_options(s)->census) // which says so itself
+        session_note(s, "before .NET 5, listing collections turns background ones off and lengthens every pause");
+    session_unlock(s);
+    return session_listen(s, &listener, self, CLR_SUSPENSIONS | (is_listed ? CLR_HEAP_WALKS : 0), why);
 }
 
 static void *start(session *s, failure *why) {

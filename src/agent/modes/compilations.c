@@ -1,6 +1,7 @@
 // Times each compilation between the runtime's callbacks. Only an event between them has the tier.
 #include "agent/engine.h"
 #include "agent/modes/thread_slots.h"
+#include "clr/events.h"
 #include "clr/payloads.h"
 #include "recording/timeline.h"
 #include "recording/writer.h"
@@ -106,8 +107,9 @@ static void *start(session *s, failure *why) {
         return NULL;
     }
     *slots = (thread_slots){s, THREAD_WORD_COMPILATIONS, .size = sizeof(thread_compilations)};
-    if (session_subscribe(s, CLR_RUNTIME_PROVIDER, CLR_KEYWORD_JIT, CLR_LEVEL_INFORMATION, why) &&
-        session_listen(s, &listener, slots, CLR_COMPILATIONS | CLR_RUNTIME_EVENTS, why))
+    bool has_tiers = clr_has_events(session_runtime(s));
+    if ((!has_tiers || session_subscribe(s, CLR_RUNTIME_PROVIDER, CLR_KEYWORD_JIT, CLR_LEVEL_INFORMATION, why)) &&
+        session_listen(s, &listener, slots, CLR_COMPILATIONS | (has_tiers ? CLR_RUNTIME_EVENTS : 0), why))
         return slots;
     release(slots);
     return NULL;

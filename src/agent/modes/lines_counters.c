@@ -33,7 +33,11 @@ void counters_free(line_counters *c) {
     free(c->collected);
 }
 
-static counter_block *free_block(line_counters *c) {
+// A domain-neutral module has statics in each domain, so one thread may ask many times.
+static counter_block *block_for(line_counters *c, clr_thread thread) {
+    for (size_t i = 0; thread && i < c->blocks.count; i++)
+        if (c->blocks.items[i].owner == thread)
+            return &c->blocks.items[i];
     for (size_t i = 0; i < c->blocks.count; i++)
         if (c->blocks.items[i].free)
             return &c->blocks.items[i];
@@ -49,7 +53,7 @@ static counter_block *free_block(line_counters *c) {
 }
 
 uint64_t *counters_claim(line_counters *c, clr_thread thread) {
-    counter_block *block = free_block(c);
+    counter_block *block = block_for(c, thread);
     if (!block) {
         c->shared_in_use = true;
         return c->shared;

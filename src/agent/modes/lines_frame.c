@@ -25,10 +25,11 @@ enum {
 #define SIGNATURE(...)                                                                             \
     ((clr_blob){(const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__})})
 
-static clr_token find_core_library(const il_tables *tables) {
-    static const char *const names[] = {"System.Runtime", "netstandard", "mscorlib",
+// On .NET Framework mscorlib comes first: the others are facades there, which may be missing.
+static clr_token find_core_library(const clr *runtime, const il_tables *tables) {
+    static const char *const names[] = {"mscorlib", "System.Runtime", "netstandard", "mscorlib",
                                         "System.Private.CoreLib"};
-    for (size_t n = 0; n < COUNT_OF(names); n++) {
+    for (size_t n = clr_version_of(runtime)->is_framework ? 0 : 1; n < COUNT_OF(names); n++) {
         for (uint32_t row = 1; row <= il_tables_count(tables, TABLE_ASSEMBLY_REF); row++) {
             uint32_t name = il_tables_cell(tables, TABLE_ASSEMBLY_REF, row, ASSEMBLY_REF_NAME);
             if (strcmp(il_tables_string(tables, name), names[n]) == 0)
@@ -71,7 +72,7 @@ const char *lines_emit_frame(clr_emitter *emitter, const il_tables *tables, rewr
                              il_frame *frame) {
     // The runtime reaches a thread's statics through managed code of the core library, so probes
     // there would call themselves.
-    clr_token core = find_core_library(tables);
+    clr_token core = find_core_library(emitter->runtime, tables);
     if (!core)
         return "it is the core library, or refers to none";
     clr_token base = clr_emit_type_reference(emitter, core, u"System.ValueType");

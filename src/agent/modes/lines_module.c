@@ -193,6 +193,7 @@ static const char *instrument_methods(job *j) {
 const char *lines_instrument_module(session *s, const catalog_module *module) {
     job j = {.session = s, .module = module};
     const char *problem = symbol_file_open(&j.symbols, module);
+    problem = problem ? problem : rewritten_obstacle(module);
     const char *damage = il_tables_open(&j.tables, j.symbols.image.metadata);
     // An assembly of resources has no PDB, and no need of one.
     if (!damage && il_tables_count(&j.tables, TABLE_METHOD_DEF) == 0)

@@ -98,6 +98,7 @@ static void *start(session *s, failure *why) {
                           why) &&
         session_listen(s, &listener, l, CLR_RUNTIME_EVENTS, why))
         return l;
+    failure_set(why, "waits for locks are not recorded: %s", why->message);
     release(l);
     return NULL;
 }

@@ -4,8 +4,6 @@
 #include "clr/tracing.h"
 #include "os/thread.h"
 
-#include <string.h>
-
 enum {
     TYPE_NESTING_LIMIT = 8
 };
@@ -97,8 +95,8 @@ static void module_loaded(void *self, clr_module module) {
     session_lock(m->session);
     set_hooking(m, compilations > 0);
     const catalog_module *loaded = catalog_module_of(session_catalog(m->session), module);
-    if (loaded && strcmp(loaded->name, "System.Private.CoreLib") == 0)
-        m->core_library_chosen = selection_has_module(session_options(m->session), loaded);
+    if (loaded && loaded->is_core_library)
+        m->core_library_chosen |= selection_has_module(session_options(m->session), loaded);
     session_unlock(m->session);
 }
 

@@ -1,0 +1,20 @@
+// What only .NET Framework has: application domains, native images and security transparency.
+#pragma once
+
+#include "clr/listener.h"
+
+// Set to 4.0, it has the agent treat any runtime as .NET Framework 4.0: it asks for nothing newer
+// than ICorProfilerInfo3, and offers nothing newer than ICorProfilerCallback3.
+#define CLR_API_VARIABLE "CLRLENS_API"
+
+bool clr_is_held_to_oldest_api(void);
+
+typedef uintptr_t clr_domain;
+
+// The calling thread's. 0 if it has run no managed code.
+clr_domain clr_current_domain(clr *runtime);
+
+// What to listen with, while the agent loads and for good, if IL is to be replaced by IL that
+// cannot be verified. It lifts the transparency rules from fully trusted assemblies, and keeps
+// native images out, whose methods call and inline each other unannounced. 0 on .NET.
+clr_events clr_events_for_rewriting(const clr *runtime);
