@@ -27,6 +27,7 @@ static profile_sample sample_of_wait(const blocking_wait *wait) {
                             .thread = wait->thread,
                             .stack = wait->stack,
                             .subject = wait->holder,
+                            .awaiter = wait->awaiter,
                             .kind = kinds[wait->kind]};
 }
 

@@ -41,7 +41,7 @@ static thread_spans sampled_spans(const profile *p) {
         const profile_sample *s = &p->samples.items[i];
         if (s->kind < COUNT_OF(states))
             vector_add(&spans, (thread_span){s->time > s->weight ? s->time - s->weight : 0, s->time,
-                                             s->thread, s->stack, states[s->kind]});
+                                             s->thread, s->stack, states[s->kind], s->awaiter});
     }
     if (spans.count) {
         qsort(spans.items, spans.count, sizeof *spans.items, by_thread_and_end);

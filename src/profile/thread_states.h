@@ -18,6 +18,7 @@ typedef struct {
     uint32_t thread;
     uint32_t stack;
     thread_state state;
+    uint32_t awaiter; // of its first sample
 } thread_span;
 
 typedef VECTOR(thread_span) thread_spans;

@@ -38,6 +38,7 @@ static blocking_waits reported_waits(const profile *p, const stack_role *roles) 
                               .end_ns = s->time,
                               .thread = s->thread,
                               .stack = s->stack,
+                              .awaiter = s->awaiter,
                               .kind = roles[s->stack].blocked_on};
         if (s->kind == SAMPLE_LOCK_WAIT) {
             wait.kind = WAIT_LOCK;
@@ -63,7 +64,8 @@ static blocking_waits reported_waits(const profile *p, const stack_role *roles) 
 // The wait that begins with the span at `*next`, which is moved past it.
 static blocking_wait take_sampled_wait(const thread_spans *spans, size_t *next) {
     const thread_span *first = &spans->items[(*next)++];
-    blocking_wait wait = {first->start_ns, first->end_ns, first->thread, .stack = first->stack};
+    blocking_wait wait = {first->start_ns, first->end_ns, first->thread, .stack = first->stack,
+                          .awaiter = first->awaiter};
     for (; *next < spans->count; ++*next) {
         const thread_span *span = &spans->items[*next];
         if (span->thread != wait.thread || span->stack != wait.stack || span->state != first->state)

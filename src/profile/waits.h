@@ -15,6 +15,7 @@ typedef struct {
     uint64_t end_ns;
     uint32_t thread;
     uint32_t stack;
+    uint32_t awaiter;
     uint32_t method; // the waiter: its first frame outside the framework, if it has one
     uint32_t holder; // the thread that had the lock when the wait began, or 0
     wait_kind kind;

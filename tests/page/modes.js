@@ -60,6 +60,20 @@ export function testModes(reader) {
     assert.match(await reader.point(depth - 1, 0.5), /Program\.Refuse.*Total7,000/);
   });
 
+  it('timeline: a range keeps the findings that lie in it, with their figures there', async () => {
+    const { file, page } = await timeline();
+    const [{ first_ns: first, last_ns: last }] = (await report('exceptions', file)).rows;
+    const middle = Math.round((first + last) / 2);
+    await reader.open(page, `#from=0&to=${first}`);
+    assert.match(await reader.text('What stands out'), /Program\.Queue.*In this range: 1 wait/);
+    assert.doesNotMatch(await reader.text('What stands out'), /exception/i);
+    await reader.open(page, `#from=${first}&to=${middle}`);
+    const [{ count }] = (await report('exceptions', file, '--to', `${middle}ns`)).rows;
+    const shown = await reader.text('What stands out');
+    assert.ok(shown.includes(`In this range: ${count.toLocaleString('en-US')} exceptions`), shown);
+    assert.doesNotMatch(shown, /Program\.Queue/);
+  });
+
   it('timeline: has lanes and lists of locks, exceptions, collections and compilations', async () => {
     const { file, page } = await timeline();
     await reader.open(page, '#view=timeline');
@@ -104,6 +118,8 @@ export function testModes(reader) {
         .textContent();
     assert.doesNotMatch(await caller(), /Program\.Await/);
     await reader.click('Async chains');
+    assert.match(await caller(), /Program\.Await/);
+    await reader.choose('Measure', 'Blocked on tasks');
     assert.match(await caller(), /Program\.Await/);
   });
 

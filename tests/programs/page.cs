@@ -104,6 +104,7 @@ static class Program
     {
         await signal;
         sink += ThreadClock.Burn(80);
+        Task.Delay(100).Wait();
     }
 
     static async Task Await(Task signal) => await Resume(signal);

@@ -1,4 +1,5 @@
 import { useMemo } from 'preact/hooks';
+import { findingsInScope } from '../data/events.js';
 import { chargeToOwn } from '../data/forest.js';
 import { counted, formatBytes, formatCount, formatTime } from '../data/format.js';
 import { eventsInScope, gather } from '../data/selection.js';
@@ -64,7 +65,8 @@ function totalsOf({ recording, filter, measures, heap }) {
 
 function Findings() {
   const { update } = usePage();
-  const { findings } = useProfile().recording;
+  const { recording, filter } = useProfile();
+  const findings = useMemo(() => findingsInScope(recording, filter), [recording, filter]);
   if (findings.length === 0) return null;
   return (
     <section class="findings" aria-label="What stands out">
