@@ -8,6 +8,8 @@
 #include "profile/throws.h"
 #include "profile/waits.h"
 
+#include <string.h>
+
 enum {
     MOST_OF_A_KIND = 3,
     WAIT_PERCENT = 5, // of the time recorded, which many threads together can pass
@@ -25,16 +27,25 @@ static uint64_t kept_ns(const profile *p, uint64_t start_ns, uint64_t end_ns) {
     return end_ns > start_ns ? end_ns - start_ns : 0;
 }
 
+static int by_start(const void *left, const void *right) {
+    const profile_process *a = left, *b = right;
+    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+}
+
+// The time in which any process was recorded. A service's restarts may lie days apart in one file.
 static uint64_t recorded_ns(const profile *p) {
-    uint64_t start_ns = UINT64_MAX, end_ns = 0;
-    for (size_t i = 0; i < p->processes.count; i++) {
-        const profile_process *process = &p->processes.items[i];
-        if (process->selected && process->start_ns < start_ns)
-            start_ns = process->start_ns;
-        if (process->selected && process->end_ns > end_ns)
-            end_ns = process->end_ns;
+    profile_process *sorted = allocate(p->processes.count, sizeof *sorted);
+    memcpy(sorted, p->processes.items, p->processes.count * sizeof *sorted);
+    qsort(sorted, p->processes.count, sizeof *sorted, by_start);
+    uint64_t total = 0, reached = 0;
+    for (const profile_process *at = sorted; at < sorted + p->processes.count; at++) {
+        if (!at->selected || at->end_ns <= reached)
+            continue;
+        total += kept_ns(p, at->start_ns > reached ? at->start_ns : reached, at->end_ns);
+        reached = at->end_ns;
     }
-    return kept_ns(p, start_ns, end_ns);
+    free(sorted);
+    return total;
 }
 
 static bool is_long_wait(uint64_t wait_ns, uint64_t span_ns) {
