@@ -74,6 +74,27 @@ test('a method fails only above the limit, beyond noise, and when it matters', a
   assert.deepEqual(await failuresOf({ A: 5000 }, { A: 5000, New: 101 }), ['New']);
 });
 
+test('growth past the limit that has too few samples to fail is named as in doubt', async () => {
+  const files = [
+    { A: 300, B: 20 },
+    { A: 420, B: 28 },
+  ].map((costs) => save(spending(costs)));
+  const { meta, rows } = await judged(...files);
+  assert.deepEqual([meta.failed, meta.total_in_doubt], [false, true]);
+  assert.deepEqual([row(rows, 'A').in_doubt, row(rows, 'B').in_doubt], [true, false]);
+  assert.match((await gate(...files)).stdout, /Passed.*\nIn doubt.*\n {2}A: .*\+40\.0%/);
+});
+
+test('samples of a thread on the timer count as the few that they are', async () => {
+  const ticking = (ticks) => {
+    const made = new MadeUpProcess();
+    for (let i = 0; i < ticks; i++) made.sample('A', 4 * MS);
+    return save(made);
+  };
+  assert.deepEqual((await judged(ticking(25), ticking(50))).failures, []);
+  assert.deepEqual((await judged(ticking(100), ticking(200))).failures, ['A']);
+});
+
 test('time that inlining moved into a caller is no regression', async () => {
   assert.deepEqual(await failuresOf({ A: 100, 'A > B': 400 }, { A: 500 }), []);
   assert.deepEqual(await failuresOf({ A: 100, 'A > B': 400 }, { A: 500, 'A > B': 400 }), ['A']);

@@ -12,6 +12,10 @@
 #define DEVIATIONS 4.0
 // The limit is for real variation between runs, so sampling must not use it up.
 #define DEVIATIONS_PAST_LIMIT 3.0
+// Growth past the limit that is only this far out is pointed at, but fails nothing.
+#define DEVIATIONS_OF_DOUBT 2.0
+// The slowest kernel tick, and so the longest period of the timer.
+#define LONGEST_PERIOD (10.0 * MILLISECOND)
 // A method matters when its growth is at least this part of the whole.
 #define MATTERING_PART 0.02
 
@@ -46,6 +50,9 @@ static double sample_variance(const profile *p, const profile_sample *sample, do
         return 0;
     if (sample->kind == SAMPLE_ALLOCATION)
         return p->flags & PROCESS_EXACT ? 0 : weight * weight;
+    // A thread may be on the timer while the others are on the faster clock.
+    if (sample->kind == SAMPLE_RUNNING)
+        period = fmax(period, fmin(weight, LONGEST_PERIOD));
     return weight * period;
 }
 
@@ -123,20 +130,30 @@ static double deviation_between(estimate before, estimate after) {
     return sqrt(before.variance + after.variance);
 }
 
-static bool fails(const figures *before, const figures *after, double whole, double fail_above) {
+typedef enum {
+    PASSES,
+    IN_DOUBT,
+    FAILS,
+} verdict;
+
+static verdict gate(const figures *before, const figures *after, double whole, double fail_above) {
     double growth = after->charged.amount - before->charged.amount;
     // When the JIT inlines a callee in one run only, time moves into the caller and nothing grew.
     bool only_moved = (double)after->total - (double)before->total < growth / 2;
     double deviation = deviation_between(before->charged, after->charged);
     double limit = before->charged.amount * fail_above / 100;
-    return fail_above >= 0 && growth > limit + DEVIATIONS_PAST_LIMIT * deviation &&
-           growth > DEVIATIONS * deviation && growth >= whole * MATTERING_PART && !only_moved;
+    if (fail_above < 0 || growth <= limit || growth < whole * MATTERING_PART || only_moved)
+        return PASSES;
+    if (growth > limit + DEVIATIONS_PAST_LIMIT * deviation && growth > DEVIATIONS * deviation)
+        return FAILS;
+    return growth > DEVIATIONS_OF_DOUBT * deviation ? IN_DOUBT : PASSES;
 }
 
 static difference_row judge(const entry *e, double whole, double fail_above) {
     const figures *before = &e->sides[0];
     const figures *after = &e->sides[1];
     double noise = DEVIATIONS * deviation_between(before->self, after->self);
+    verdict found = gate(before, after, whole, fail_above);
     return (difference_row){
         .method = e->name,
         .module = e->module,
@@ -150,7 +167,8 @@ static difference_row judge(const entry *e, double whole, double fail_above) {
         .after_charged = (uint64_t)after->charged.amount,
         .noise = (uint64_t)noise,
         .significant = fabs(after->self.amount - before->self.amount) > noise,
-        .failed = fails(before, after, whole, fail_above),
+        .failed = found == FAILS,
+        .in_doubt = found == IN_DOUBT,
     };
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     uint64_t noise;   // a change in self this small may be chance
     bool significant; // the change in self is larger
     bool failed;      // the gate fails on it
+    bool in_doubt;    // it grew past the limit, but has too few samples to fail
 } difference_row;
 
 typedef struct {

@@ -55,7 +55,7 @@ static void fill_text(table *t, const difference *d) {
         table_remark(t, "Nothing changed.");
 }
 
-static void print_failure(const difference_row *row, const char *what, const measure *m,
+static void print_growth(const difference_row *row, const char *what, const measure *m,
                           FILE *out) {
     bool with_callees = row->before_charged != row->before || row->after_charged != row->after;
     print_line(out, STYLE_WARNING, "  %s: %s to %s (%s)%s", what,
@@ -64,21 +64,43 @@ static void print_failure(const difference_row *row, const char *what, const mea
                with_callees ? ", with the framework and native code that it calls" : "");
 }
 
+static bool has_failed(const difference_row *row) {
+    return row->failed;
+}
+
+static bool is_in_doubt(const difference_row *row) {
+    return row->in_doubt;
+}
+
+// Prints nothing, not even the heading, if no row is picked.
+static void print_picked(const difference *d, bool (*picks)(const difference_row *row),
+                         char *heading, FILE *out) {
+    bool is_first = true;
+    for (size_t i = 0; i <= d->rows.count; i++) {
+        const difference_row *row = i < d->rows.count ? &d->rows.items[i] : &d->whole;
+        if (!picks(row))
+            continue;
+        if (is_first)
+            print_line(out, STYLE_STRONG, "%s", heading);
+        is_first = false;
+        print_growth(row, row == &d->whole ? "The total" : row->method, d->measure, out);
+    }
+    free(heading);
+}
+
 static void print_gate(const changes_request *request, FILE *out) {
     const difference *d = request->difference;
+    double limit = request->fail_above;
     fputc('\n', out);
-    if (!d->failed) {
+    if (!d->failed)
         print_line(out, STYLE_STRONG,
-                   "Passed: nothing that matters grew by more than %g%% and beyond noise.",
-                   request->fail_above);
-        return;
-    }
-    print_line(out, STYLE_STRONG, "Failed: these grew by more than %g%%.", request->fail_above);
-    for (size_t i = 0; i < d->rows.count; i++)
-        if (d->rows.items[i].failed)
-            print_failure(&d->rows.items[i], d->rows.items[i].method, d->measure, out);
-    if (d->whole.failed)
-        print_failure(&d->whole, "The total", d->measure, out);
+                   "Passed: nothing that matters grew by more than %g%% and beyond noise.", limit);
+    print_picked(d, has_failed, allocate_text("Failed: these grew by more than %g%%.", limit), out);
+    print_picked(d, is_in_doubt,
+                 allocate_text("In doubt: these may have grown by more than %g%%. Record more work "
+                               "to tell.",
+                               limit),
+                 out);
 }
 
 static bool has_note(const profile *p, const char *note) {
@@ -143,6 +165,7 @@ static void add_json_columns(table *t, const difference *d) {
         {"noise", methods, COLUMN_COUNT},
         {"significant", methods, COLUMN_FLAG},
         {"failed", true, COLUMN_FLAG},
+        {"in_doubt", methods, COLUMN_FLAG},
     };
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         table_column(t, columns[i].wanted ? columns[i].key : NULL, NULL, columns[i].type);
@@ -163,7 +186,8 @@ static void add_json_row(table *t, const difference_row *row, bool timed) {
                                 row->after_charged,
                                 row->noise,
                                 row->significant,
-                                row->failed};
+                                row->failed,
+                                row->in_doubt};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         table_number(t, numbers[i]);
 }
@@ -187,6 +211,7 @@ void changes_print_json(const changes_request *request, FILE *out) {
                request->fail_above < 0 ? json_null() : json_real(request->fail_above));
     table_meta(&t, "failed", json_boolean(d->failed));
     table_meta(&t, "total_failed", json_boolean(d->whole.failed));
+    table_meta(&t, "total_in_doubt", json_boolean(d->whole.in_doubt));
     table_meta(&t, "total_noise", json_integer((json_int_t)d->whole.noise));
     table_meta(&t, "before", side_meta(before, d->measure, d->whole.before));
     table_meta(&t, "after", side_meta(after, d->measure, d->whole.after));
