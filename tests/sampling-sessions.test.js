@@ -53,7 +53,9 @@ test('--delay and --duration record only the middle of a run', async () => {
   assertAtMost(await timeIn(file, /Sessions\.(Early|Late)/), 5 * MS, 'the time outside the window');
   assertAtLeast(await timeIn(file, /Sessions\.Middle/), 600 * MS, 'the time inside');
   assertAtMost(await timeIn(file, /Sessions\.Middle/), 1500 * MS, 'the time inside');
-  assert.equal((await report('top', file)).meta.complete, true);
+  const { meta } = await report('top', file);
+  assert.equal(meta.complete, true);
+  assertAtMost(meta.duration_ns, 2100 * MS, 'the duration, which leaves out the delay');
 });
 
 test('the summary has the hot methods, a call tree and the next command', async () => {
