@@ -24,7 +24,7 @@ objects_in = $(patsubst %,$(BUILD)/objects/%.o,$(call sources_in,$(1)))
 
 # Both programs link the common code as an archive, so each takes only what it calls.
 COMMON := $(BUILD)/common.a
-COMMON_OBJECTS := $(call objects_in,base recording il os/linux)
+COMMON_OBJECTS := $(call objects_in,base recording il os/shared os/linux)
 AGENT_OBJECTS := $(call objects_in,agent clr)
 COMMAND_OBJECTS := $(call objects_in,cli profile views export page)
 

@@ -23,7 +23,7 @@ WINDOWS_LINK_FLAGS_x86 := -Wl,--kill-at,--large-address-aware
 WINDOWS_AGENT_NEEDS := zstd z
 WINDOWS_COMMAND_NEEDS := zstd z jansson utf8proc protobuf-c md curl
 WINDOWS_AGENT_LIBRARIES := -lsynchronization -lntdll
-WINDOWS_COMMAND_LIBRARIES := $(WINDOWS_AGENT_LIBRARIES) -lws2_32 -lcrypt32 -lbcrypt
+WINDOWS_COMMAND_LIBRARIES := $(WINDOWS_AGENT_LIBRARIES) -lole32 -lws2_32 -lcrypt32 -lbcrypt
 
 # Takes the processor, and objects of the Linux build.
 for_windows = $(patsubst $(BUILD)/objects/%,$(WINDOWS)/$1/objects/%,$2)

@@ -25,6 +25,8 @@ static const env_format formats[] = {
      "",
      {0}},
     {"shell", "export lines, for eval", "", "export ", "='", "'", {"''\\''"}},
+    {"powershell", "For Invoke-Expression, or a .ps1 file", "", "$env:", "='", "'", {"'''"}},
+    {"cmd", "For a .cmd file", "", "set \"", "=", "\"", {"%%%"}},
     {"systemd",
      "For a unit or its drop-in",
      "[Service]\n",
@@ -54,13 +56,13 @@ static bool parse_format(const char *text, void *field, failure *expected) {
             return true;
         }
     }
-    return fail(expected, "plain, shell, systemd, docker or kubernetes");
+    return fail(expected, "plain, shell, powershell, cmd, systemd, docker or kubernetes");
 }
 
 static const command_option env_options[] = {
     {"--format", "FORMAT", "How to write the variables", parse_format,
      offsetof(env_choices, format), NULL},
-    {"--agent", "PATH", "Where the service will find its copy of libclrlens.so", option_text,
+    {"--agent", "PATH", "Where the service will find its copy of the agent", option_text,
      offsetof(env_choices, agent), NULL},
     {0},
 };

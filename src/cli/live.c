@@ -75,16 +75,13 @@ bool live_start(live_recording *live, uint32_t pid, recording_options *options, 
     bool started = live->file && ask(live, connection, options, why);
     channel_close(connection);
     if (live->file && !started)
-        remove(options->output);
+        os_file_remove(options->output);
     return started;
 }
 
 static uint64_t size_of(const char *path) {
-    FILE *file = fopen(path, "rb");
-    long size = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : 0;
-    if (file)
-        fclose(file);
-    return size < 0 ? 0 : (uint64_t)size;
+    uint64_t size;
+    return os_file_size(path, &size) ? size : 0;
 }
 
 bool live_wait(live_recording *live, const char *activity, uint64_t limit_ns) {

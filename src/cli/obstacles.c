@@ -2,6 +2,7 @@
 
 #include "os/executable.h"
 #include "os/launch.h"
+#include "profile/allocate.h"
 #include "recording/options.h"
 
 #include <string.h>
@@ -25,6 +26,20 @@ static bool is_on(const char *value, bool by_default) {
     return value && end != value ? on : by_default;
 }
 
+static bool has_no_other_profiler(const char *prefix, failure *why) {
+    char *switch_name = allocate_text("%s_ENABLE_PROFILING", prefix);
+    char *id_name = allocate_text("%s_PROFILER", prefix);
+    const char *other = is_on(setting(switch_name), false) ? setting(id_name) : NULL;
+    bool is_free = !other || strcasecmp(other, RECORDING_PROFILER_ID) == 0 ||
+                   fail(why,
+                        "another profiler is already set (%s=%s), and a process takes only one; "
+                        "unset %s for this command",
+                        id_name, other, switch_name);
+    free(switch_name);
+    free(id_name);
+    return is_free;
+}
+
 bool obstacles_check_environment(failure *why) {
     for (size_t i = 0; i < COUNT_OF(diagnostic_switches); i++) {
         const char *name = diagnostic_switches[i][setting(diagnostic_switches[i][0]) ? 0 : 1];
@@ -34,13 +49,9 @@ bool obstacles_check_environment(failure *why) {
                         "unset it for this command",
                         name, setting(name));
     }
-    const char *other = setting("CORECLR_PROFILER");
-    if (is_on(setting("CORECLR_ENABLE_PROFILING"), false) && other &&
-        strcasecmp(other, RECORDING_PROFILER_ID) != 0)
-        return fail(why,
-                    "another profiler is already set (CORECLR_PROFILER=%s), and a process takes "
-                    "only one; unset CORECLR_ENABLE_PROFILING for this command",
-                    other);
+    for (const char *const *prefix = launch_variable_prefixes; *prefix; prefix++)
+        if (!has_no_other_profiler(*prefix, why))
+            return false;
     return true;
 }
 

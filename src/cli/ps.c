@@ -44,7 +44,8 @@ static void fill(table *t, const uint32_t *pids, size_t count) {
     if (table_row_count(t) == 0)
         table_remark(t, "No .NET process can be attached to.");
     if (of_others)
-        table_remark(t, "Other users have %zu more; run as root to list them.", of_others);
+        table_remark(t, "Other users have %zu more; run as %s to list them.", of_others,
+                     target_words.superuser);
 }
 
 static int run_ps(char **arguments) {

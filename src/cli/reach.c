@@ -42,6 +42,9 @@ static bool explain_state(const target *process, target_state state, failure *wh
         target_command(process, text);
         return fail(why, "it is not a .NET process (%.80s); `clrlens ps` lists those that are",
                     text);
+    case TARGET_FRAMEWORK:
+        return fail(why, "it runs on .NET Framework, which has no diagnostic pipe; restart it with "
+                         "`clrlens run`, or with the variables from `clrlens env`");
     case TARGET_STARTING:
         return fail(why, "its runtime has not finished starting, and may be waiting for a tool on "
                          "DOTNET_DiagnosticPorts; try again once it runs");
@@ -51,12 +54,10 @@ static bool explain_state(const target *process, target_state state, failure *wh
                     process->pid);
     case TARGET_OTHER_USER:
         target_user_name(process, text);
-        return fail(why, "permission denied: it belongs to %s; run clrlens as that user or as root",
-                    text);
+        return fail(why, "permission denied: it belongs to %s; run clrlens as that user or as %s",
+                    text, target_words.superuser);
     case TARGET_NO_SOCKET:
-        return diagnostics_allowed(process, why) &&
-               fail(why, "its runtime has no diagnostic socket; restart it with diagnostics "
-                         "enabled and a TMPDIR that exists, is short and can be written");
+        return diagnostics_allowed(process, why) && fail(why, "%s", target_words.no_socket);
     case TARGET_SOCKET_REMOVED:
         break;
     }
@@ -98,8 +99,9 @@ bool reach_explain_silence(const target *process, int error, failure *why) {
                          "restart the process");
     if (error == EACCES)
         return explain_state(process, TARGET_OTHER_USER, why);
+    // Windows' C library has no words for ETIMEDOUT.
     return fail(why, "it does not answer (%s); it may be frozen, or busy with another tool",
-                strerror(error));
+                error == ETIMEDOUT ? "timed out" : strerror(error));
 }
 
 static bool explain_occupied(const target *process, failure *why) {
@@ -119,11 +121,7 @@ static bool explain_answer(const target *process, diagnostics_answer answer, fai
     case DIAGNOSTICS_OCCUPIED:
         return explain_occupied(process, why);
     case DIAGNOSTICS_NO_LIBRARY:
-        return fail(why,
-                    "it could not load the agent from %s, which may be mounted noexec, or its "
-                    "C library is not a recent glibc; make clrlens's folder visible to it "
-                    "under the same path",
-                    process->socket_directory);
+        return target_explain_no_library(process, why);
     case DIAGNOSTICS_UNSUPPORTED:
         return fail(why, "its runtime takes no profiler, as with Native AOT or Mono");
     default:
@@ -136,8 +134,8 @@ static bool explain_answer(const target *process, diagnostics_answer answer, fai
 }
 
 // An agent that takes the ring has called back before the runtime answers.
-static bool ring(const target *process, diagnostics_answer *answer, channel *connection,
-                 failure *why) {
+static bool ring(const target *process, const char *name, diagnostics_answer *answer,
+                 channel *connection, failure *why) {
     uint64_t ticket = 0;
     channel listener;
     int error = target_listen(process, &ticket, &listener);
@@ -146,7 +144,7 @@ static bool ring(const target *process, diagnostics_answer *answer, channel *con
                     strerror(error));
     uint8_t doorbell[REQUEST_CLASS_ID_SIZE];
     request_encode_ring(ticket, doorbell);
-    *answer = diagnostics_attach(process, doorbell, REQUEST_AGENT_NAME);
+    *answer = diagnostics_attach(process, doorbell, name);
     if (answer->outcome == DIAGNOSTICS_DECLINED)
         error = target_accept(process, listener, connection);
     target_stop_listening(process, ticket, listener);
@@ -163,10 +161,8 @@ static diagnostics_answer attach_agent(const target *process, const char *librar
 }
 
 // A process in a container, or of another user, may not be able to read our file: it gets a copy.
-static bool load_agent(const target *process, diagnostics_answer *answer, failure *why) {
-    char *agent = setup_find_agent(why);
-    if (!agent)
-        return false;
+static bool load_agent(const target *process, const char *agent, diagnostics_answer *answer,
+                       failure *why) {
     if (target_shares_file(process, agent))
         *answer = attach_agent(process, agent);
     char copy[TARGET_TEXT_SIZE];
@@ -176,29 +172,38 @@ static bool load_agent(const target *process, diagnostics_answer *answer, failur
         *answer = attach_agent(process, copy);
         target_take_back(process, copy);
     }
-    free(agent);
     return !error || fail(why, "cannot copy the agent to its %s: %s", process->socket_directory,
                           strerror(error));
 }
 
-bool reach_agent(const target *process, channel *connection, failure *why) {
+static bool reach_with(const target *process, const char *agent, channel *connection,
+                       failure *why) {
+    char name[TARGET_TEXT_SIZE];
+    target_agent_name(process, agent, name);
     diagnostics_answer rung;
-    if (!ring(process, &rung, connection, why))
+    if (!ring(process, name, &rung, connection, why))
         return false;
     if (rung.outcome == DIAGNOSTICS_DECLINED)
         return true;
 
     diagnostics_answer loaded = rung;
     if (rung.outcome == DIAGNOSTICS_NO_SUCH_CLASS) // left there by an attempt that failed
-        loaded = attach_agent(process, REQUEST_AGENT_NAME);
-    else if (rung.outcome == DIAGNOSTICS_NO_LIBRARY && !load_agent(process, &loaded, why))
+        loaded = attach_agent(process, name);
+    else if (rung.outcome == DIAGNOSTICS_NO_LIBRARY && !load_agent(process, agent, &loaded, why))
         return false;
     // The profiler in place may be ours, loaded by another command a moment ago.
     if (loaded.outcome != DIAGNOSTICS_ATTACHED && loaded.outcome != DIAGNOSTICS_OCCUPIED &&
         loaded.outcome != DIAGNOSTICS_NO_SUCH_CLASS)
         return explain_answer(process, loaded, why);
-    if (!ring(process, &rung, connection, why))
+    if (!ring(process, name, &rung, connection, why))
         return false;
     return rung.outcome == DIAGNOSTICS_DECLINED ||
            explain_answer(process, loaded.outcome == DIAGNOSTICS_OCCUPIED ? loaded : rung, why);
+}
+
+bool reach_agent(const target *process, channel *connection, failure *why) {
+    char *agent = setup_find_agent(why);
+    bool reached = agent && reach_with(process, agent, connection, why);
+    free(agent);
+    return reached;
 }

@@ -67,7 +67,7 @@ static launch_outcome record(char **arguments, recording_options *options, const
     os_file_close(recording);
 
     if (empty)
-        remove(path);
+        os_file_remove(path);
     if (cause) {
         outcome.code = refuse_program(arguments[0], cause);
     } else if (empty) {

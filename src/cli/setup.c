@@ -28,13 +28,8 @@ static const setup_mode modes[] = {
      {KEEP_INLINING}},
 };
 
-// The runtime prefers each of these to the variable that we set.
-static const char *const overriding_variables[] = {
-    "CORECLR_PROFILER_PATH_32",
-    "CORECLR_PROFILER_PATH_64",
-    "CORECLR_PROFILER_PATH_ARM32",
-    "CORECLR_PROFILER_PATH_ARM64",
-};
+// Of PROFILER_PATH. A runtime prefers the one for its processor to the plain one.
+static const char *const path_suffixes[] = {"", "_32", "_64", "_ARM32", "_ARM64"};
 
 const setup_mode *setup_find_mode(const char *name) {
     for (size_t i = 0; i < COUNT_OF(modes); i++)
@@ -131,9 +126,23 @@ char *setup_find_agent(failure *why) {
     return agent;
 }
 
-static void add_variable(setup_variables *variables, const char *name, const char *value) {
-    launch_variable variable = {name, value ? allocate_text("%s", value) : NULL};
+static void add_variable(setup_variables *variables, const char *prefix, const char *name,
+                         const char *value) {
+    launch_variable variable = {allocate_text("%s%s", prefix, name),
+                                value ? allocate_text("%s", value) : NULL};
     vector_add(variables, variable);
+}
+
+static void add_profiler(setup_variables *variables, const char *prefix, const char *agent) {
+    add_variable(variables, prefix, "_ENABLE_PROFILING", "1");
+    add_variable(variables, prefix, "_PROFILER", RECORDING_PROFILER_ID);
+    char *path_name = allocate_text("%s_PROFILER_PATH", prefix);
+    for (size_t i = 0; i < COUNT_OF(path_suffixes); i++) {
+        char *path = launch_agent_for(agent, path_suffixes[i]);
+        add_variable(variables, path_name, path_suffixes[i], path);
+        free(path);
+    }
+    free(path_name);
 }
 
 setup_variables setup_variables_for(const recording_options *options, const char *agent) {
@@ -141,25 +150,24 @@ setup_variables setup_variables_for(const recording_options *options, const char
     recording_options_encode(options, &encoded);
     allocated(!encoded.failed);
     setup_variables variables = {0};
-    add_variable(&variables, "CORECLR_ENABLE_PROFILING", "1");
-    add_variable(&variables, "CORECLR_PROFILER", RECORDING_PROFILER_ID);
-    add_variable(&variables, "CORECLR_PROFILER_PATH", agent);
-    add_variable(&variables, RECORDING_OPTIONS_VARIABLE, buffer_text(&encoded));
+    for (const char *const *prefix = launch_variable_prefixes; *prefix; prefix++)
+        add_profiler(&variables, *prefix, agent);
+    add_variable(&variables, "", RECORDING_OPTIONS_VARIABLE, buffer_text(&encoded));
     buffer_free(&encoded);
 
     // The user's own setting of one of these stands.
     const setup_mode *mode = setup_find_mode(options->mode);
     for (const launch_variable *needed = mode->variables; needed->name; needed++) {
         const char *chosen = getenv(needed->name);
-        add_variable(&variables, needed->name, chosen && *chosen ? chosen : needed->value);
+        add_variable(&variables, "", needed->name, chosen && *chosen ? chosen : needed->value);
     }
-    for (size_t i = 0; i < COUNT_OF(overriding_variables); i++)
-        add_variable(&variables, overriding_variables[i], NULL);
     return variables;
 }
 
 void setup_variables_free(setup_variables *variables) {
-    for (size_t i = 0; i < variables->count; i++)
+    for (size_t i = 0; i < variables->count; i++) {
+        free((char *)variables->items[i].name);
         free((char *)variables->items[i].value);
+    }
     vector_free(variables);
 }

@@ -29,9 +29,8 @@ static char *default_path(uint32_t pid) {
     if (local)
         strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", local);
     char *path = allocate_text("heap-%" PRIu32 "-%s.clrlens", pid, stamp);
-    FILE *taken = NULL;
-    for (unsigned number = 2; (taken = fopen(path, "rb")); number++) {
-        fclose(taken);
+    uint64_t size;
+    for (unsigned number = 2; os_file_size(path, &size); number++) {
         free(path);
         path = allocate_text("heap-%" PRIu32 "-%s-%u.clrlens", pid, stamp, number);
     }
@@ -71,7 +70,7 @@ static bool take(uint32_t pid, const char *path, heap_totals *totals, failure *w
         live_wait(&live, "walking the heap", 0);
         // Part of a graph answers nothing, and may be what fills the disk.
         if (!(whole = read_result(&live, totals, why)))
-            remove(path);
+            os_file_remove(path);
     }
     live_close(&live);
     recording_options_free(&options);

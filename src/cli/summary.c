@@ -1,5 +1,6 @@
 #include "cli/summary.h"
 
+#include "os/shell.h"
 #include "profile/allocate.h"
 #include "profile/focus.h"
 #include "views/print.h"
@@ -53,16 +54,8 @@ static void print_parts(profile *p, const summary_plan *plan, FILE *out) {
 }
 
 char *summary_quote_path(const char *path) {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";
-    const char *prefix = path[0] == '-' ? "./" : "";
-    if (!path[strspn(path, plain)])
-        return allocate_text("%s%s", prefix, path);
     buffer quoted = {0};
-    buffer_format(&quoted, "'%s", prefix);
-    for (; *path; path++)
-        buffer_add(&quoted, *path == '\'' ? "'\\''" : path, *path == '\'' ? 4 : 1);
-    buffer_add_text(&quoted, "'");
+    shell_quote_path(path, &quoted);
     char *text = buffer_take(&quoted);
     allocated(text);
     return text;

@@ -2,6 +2,7 @@
 // belong to another user and have its own PID, mount and network namespaces.
 #pragma once
 
+#include "base/failure.h"
 #include "os/channel.h"
 
 #include <stdbool.h>
@@ -13,6 +14,7 @@ typedef enum target_state {
     TARGET_GONE,
     TARGET_IS_THREAD, // of the process in `pid`
     TARGET_NOT_DOTNET,
+    TARGET_FRAMEWORK, // .NET Framework, which has no diagnostic socket
     TARGET_STARTING,
     TARGET_STOPPED,
     TARGET_OTHER_USER,
@@ -31,9 +33,18 @@ typedef struct target {
     uint64_t age_ms;
     char socket_directory[TARGET_PATH_SIZE]; // as the process names it, ending in a slash
     char socket_name[TARGET_PATH_SIZE];
-    int root;      // its file system
-    int directory; // that of its socket
+    int root;      // Linux: its file system
+    int directory; // Linux: that of its socket
+    int handle;    // Windows: the process itself
 } target;
+
+// The parts of messages that differ between systems.
+typedef struct {
+    const char *superuser;
+    const char *no_socket;
+} target_wording;
+
+extern const target_wording target_words;
 
 // Every process there is, in ascending order; the caller frees the list. NULL on failure.
 uint32_t *target_list(size_t *count);
@@ -51,6 +62,13 @@ bool target_variable(const target *process, const char *name, char text[TARGET_T
 
 // Whether `path` is the same file for the process as for us.
 bool target_shares_file(const target *process, const char *path);
+
+// The name under which the process's loader finds an agent that it already has, wherever that came
+// from. `agent` is the path of ours.
+void target_agent_name(const target *process, const char *agent, char name[TARGET_TEXT_SIZE]);
+
+// Says why the process may have been unable to load the agent, and is false.
+bool target_explain_no_library(const target *process, failure *why);
 
 // The rest return 0 or an errno.
 

@@ -12,9 +12,6 @@
 #include "base/buffer.h"
 #include "os/channel.h"
 
-// The agent's soname, by which the loader finds it in a process wherever it came from.
-#define REQUEST_AGENT_NAME "libclrlens.so"
-
 enum {
     REQUEST_CLASS_ID_SIZE = 16
 };

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,10 +14,6 @@ typedef union file_message {
     struct cmsghdr header;
     char bytes[CMSG_SPACE(sizeof(int))];
 } file_message;
-
-void channel_listener_name(uint64_t ticket, char name[CHANNEL_NAME_SIZE]) {
-    snprintf(name, CHANNEL_NAME_SIZE, "clrlens-%016" PRIx64, ticket);
-}
 
 int channel_call_back(uint64_t ticket, channel *connection) {
     // The rule by which the runtime placed its own socket, beside which the command listens.

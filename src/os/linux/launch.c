@@ -13,6 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+const char *const launch_variable_prefixes[] = {"CORECLR", NULL};
+
 // Job control is left out: its signals stop and continue the whole process group, us included.
 static const int passed_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
                                      SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
@@ -152,6 +154,10 @@ char *launch_find_agent(void) {
     }
     free(self);
     return found;
+}
+
+char *launch_agent_for(const char *agent, const char *suffix) {
+    return *suffix ? NULL : strdup(agent);
 }
 
 char *launch_absolute_path(const char *path) {

@@ -21,6 +21,12 @@ enum {
     LISTENING_FLAG = 0x10000
 };
 
+const target_wording target_words = {
+    .superuser = "root",
+    .no_socket = "its runtime has no diagnostic socket; restart it with diagnostics enabled and a "
+                 "TMPDIR that exists, is short and can be written",
+};
+
 typedef struct identity {
     uint32_t inner_pid; // what the process takes its id to be
     uint32_t threads;

@@ -5,10 +5,16 @@
 #include "os/windows/pipes.h"
 
 #include <errno.h>
+#include <string.h>
+
+void pipe_path(uint64_t ticket, char path[PIPE_PATH_SIZE]) {
+    memcpy(path, PIPE_FOLDER, sizeof PIPE_FOLDER);
+    channel_listener_name(ticket, path + strlen(PIPE_FOLDER));
+}
 
 int channel_call_back(uint64_t ticket, channel *connection) {
-    char path[sizeof PIPE_FOLDER + CHANNEL_NAME_SIZE] = PIPE_FOLDER;
-    channel_listener_name(ticket, path + sizeof PIPE_FOLDER - 1);
+    char path[PIPE_PATH_SIZE];
+    pipe_path(ticket, path);
     return channel_connect(path, connection);
 }
 
