@@ -1,6 +1,7 @@
 // What the agent does when the runtime loads it.
 
 #include "agent/session.h"
+#include "base/shortage.h"
 #include "recording/presence.h"
 
 #include <stdio.h>
@@ -33,8 +34,9 @@ bool clr_loaded_at_start(clr *runtime) {
     }
     // With no command watching and no file, there is nowhere else to say it. A child that outlives
     // its command has nothing to say.
-    if (!request.options.token)
-        fprintf(stderr, "clrlens: not recording: %s\n", why.message);
+    if (!request.options.token || shortage_count())
+        fprintf(stderr, "clrlens: not recording: %s\n",
+                shortage_count() ? "the agent ran out of memory" : why.message);
     recording_options_free(&request.options);
     return false;
 }

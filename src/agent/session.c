@@ -32,6 +32,11 @@ uint64_t session_now(const session *s) {
     return now > s->start_ns ? now - s->start_ns : 0;
 }
 
+uint64_t session_period(const session *s, uint64_t longest) {
+    uint64_t tenth = session_now(s) / 10;
+    return tenth < longest ? tenth : longest;
+}
+
 void session_lose(session *s, uint64_t count) {
     s->lost += count;
 }

@@ -40,6 +40,10 @@ bool session_is_recording(const session *s);
 // The time that records hold, which stands at 0 during --delay. Signal-safe.
 uint64_t session_now(const session *s);
 
+// How long to wait before writing again what a crash would lose: `longest`, or a tenth of the time
+// recorded while that is less, so that a short run keeps most of itself.
+uint64_t session_period(const session *s, uint64_t longest);
+
 // Counts samples or events that were dropped. Signal-safe.
 void session_lose(session *s, uint64_t count);
 

@@ -3,6 +3,7 @@
 #include "agent/aside.h"
 #include "agent/earlier_threads.h"
 #include "agent/session_state.h"
+#include "base/shortage.h"
 #include "clr/framework.h"
 #include "os/system.h"
 
@@ -199,12 +200,14 @@ static void set_times(session *s) {
 bool session_start(clr *runtime, session_request *request, failure *why) {
     session *s = calloc(1, sizeof *s);
     if (!s) {
+        os_file_patch(request->file, RECORDING_STOP_OFFSET, RECORDING_STOPPED_NO_MEMORY);
         recording_options_free(&request->options);
         os_file_close(request->file);
         return fail(why, "the agent ran out of memory");
     }
     s->runtime = runtime;
     s->request = *request;
+    s->earlier_shortages = shortage_count();
     set_times(s);
     s->process_id = os_process_id();
     s->output.file = request->file;
@@ -213,6 +216,7 @@ bool session_start(clr *runtime, session_request *request, failure *why) {
     write_process(s);
     if (claim_mode(s, why) && start_core(s, why) && start_engines(s, why) && start_writer(s, why))
         return true;
+    session_check_memory(s);
     session_end(s, why->message);
     session_finish(s, false);
     return false;
@@ -236,6 +240,7 @@ static void write_end(session *s) {
         samples_drain(s->samples);
     }
     s->has_stopped = true;
+    session_check_memory(s);
     if (s->problem)
         session_note(s, "the recording stopped: %s", s->problem);
     if (s->lost)

@@ -39,6 +39,7 @@ struct session {
     atomic_bool is_exiting; // the runtime is shutting down
     const char *_Atomic problem;
     _Atomic uint64_t lost;
+    uint64_t earlier_shortages;
     os_event written; // the last chunk is in the file
     uint32_t process_id;
     atomic_bool must_stay;
@@ -56,6 +57,9 @@ void session_write(void *self);
 
 // Begins recording if the delay is over. Returns the time until the next such change.
 uint64_t session_keep_time(session *s);
+
+// Ends the session if the agent has been refused memory since it began.
+void session_check_memory(session *s);
 
 // Stops everything, writes the last chunk, tells the requester if `tells`, and frees the session.
 void session_finish(session *s, bool tells);

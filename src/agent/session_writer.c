@@ -1,6 +1,7 @@
 // The writer thread: it names what the program's threads have queued, and writes it out.
 
 #include "agent/session_state.h"
+#include "base/shortage.h"
 #include "os/system.h"
 #include "recording/presence.h"
 
@@ -31,6 +32,11 @@ uint64_t session_keep_time(session *s) {
     return end - now;
 }
 
+void session_check_memory(session *s) {
+    if (shortage_count() != s->earlier_shortages)
+        session_end(s, "the agent ran out of memory, and its last moments may lack names or calls");
+}
+
 // Returns the size of the pending records.
 static size_t run_round(session *s) {
     if (!os_stack_refresh())
@@ -46,6 +52,7 @@ static size_t run_round(session *s) {
         record_numbers(session_records(s), RECORD_LOST, lost);
     size_t size = session_records(s)->size;
     session_unlock(s);
+    session_check_memory(s);
     return size;
 }
 
@@ -57,7 +64,7 @@ void session_write(void *self) {
     while (!s->is_ending) {
         uint64_t wait = session_keep_time(s);
         if (run_round(s) >= FLUSH_SIZE || os_now_ns() >= next_flush) {
-            next_flush = os_now_ns() + FLUSH_NS;
+            next_flush = os_now_ns() + session_period(s, FLUSH_NS);
             session_flush(s);
         }
         if (s->output.problem || (session_options(s)->token && !presence_is_wanted(s->output.file)))

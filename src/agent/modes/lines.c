@@ -97,7 +97,7 @@ static void collect(lines *l) {
 
 static void tick(void *self) {
     lines *l = self;
-    if (os_now_ns() - l->collected_at >= COLLECT_EVERY)
+    if (os_now_ns() - l->collected_at >= session_period(l->session, COLLECT_EVERY))
         collect(l);
 }
 

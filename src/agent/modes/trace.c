@@ -215,7 +215,8 @@ static void begin(void *self) {
 static void tick(void *self) {
     tracer *t = self;
     uint64_t now = session_now(t->session);
-    uint64_t period = trace_tree_nodes_held() < MANY_NODES ? SHORT_PERIOD : LONG_PERIOD;
+    bool is_small = trace_tree_nodes_held() < MANY_NODES;
+    uint64_t period = is_small ? session_period(t->session, SHORT_PERIOD) : LONG_PERIOD;
     bool is_due = now - t->last_collection >= period;
     if (is_due)
         t->last_collection = now;

@@ -1,8 +1,10 @@
 // Stands between the agent and malloc (see mk/large-blocks.mk), to give each large block a mapping
-// of its own.
+// of its own and to count refusals.
 //
 // glibc may hand each new thread another of its arenas, and an arena keeps the pages at its top.
 // Without this, every recording leaves its high-water mark in one more arena of the program's.
+#include "base/shortage.h"
+
 #include <malloc.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -28,6 +30,7 @@ void libc_free(void *block) __asm__("__real_free");
 void *large_blocks_malloc(size_t size) __asm__("__wrap_malloc");
 void *large_blocks_calloc(size_t count, size_t size) __asm__("__wrap_calloc");
 void *large_blocks_realloc(void *block, size_t size) __asm__("__wrap_realloc");
+char *large_blocks_strdup(const char *text) __asm__("__wrap_strdup");
 void large_blocks_free(void *block) __asm__("__wrap_free");
 
 static uintptr_t seal_of(const header *h) {
@@ -56,18 +59,23 @@ static void *map_block(size_t size) {
     return seal(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), size);
 }
 
+// An empty block may be NULL without having been refused.
+static void *checked(void *block, size_t size) {
+    return size ? shortage_check(block) : block;
+}
+
 void *large_blocks_malloc(size_t size) {
-    return size < LARGE ? libc_malloc(size) : map_block(size);
+    return checked(size < LARGE ? libc_malloc(size) : map_block(size), size);
 }
 
 void *large_blocks_calloc(size_t count, size_t size) {
     size_t total = 0;
     if (__builtin_mul_overflow(count, size, &total) || total < LARGE)
-        return libc_calloc(count, size);
-    return map_block(total);
+        return checked(libc_calloc(count, size), total);
+    return shortage_check(map_block(total));
 }
 
-void *large_blocks_realloc(void *block, size_t size) {
+static void *resize(void *block, size_t size) {
     header *h = header_of(block);
     if (h) {
         if (__builtin_add_overflow(size, sizeof *h, &size))
@@ -83,6 +91,16 @@ void *large_blocks_realloc(void *block, size_t size) {
         libc_free(block);
     }
     return moved;
+}
+
+void *large_blocks_realloc(void *block, size_t size) {
+    return checked(resize(block, size), size);
+}
+
+char *large_blocks_strdup(const char *text) {
+    size_t size = strlen(text) + 1;
+    char *copy = large_blocks_malloc(size);
+    return copy ? memcpy(copy, text, size) : NULL;
 }
 
 void large_blocks_free(void *block) {
