@@ -33,7 +33,7 @@ static uint32_t define_named(dictionary *d, record_type type, const uint32_t *nu
     size_t record = record_begin(d->records, type);
     for (size_t i = 0; i < count; i++)
         record_add_number(d->records, numbers[i]);
-    record_add_text(d->records, name);
+    record_add_bytes(d->records, name, strnlen(name, RECORDING_TEXT_LIMIT));
     if (path)
         record_add_text(d->records, path);
     record_end(d->records, record);

@@ -94,7 +94,7 @@ uint32_t il_parameter_flags(const il_tables *tables, uint32_t method, uint32_t n
         il_defines(tables, method + 1)
             ? cell(tables, TABLE_METHOD_DEF, IL_TOKEN_ROW(method) + 1, METHOD_DEF_PARAMETERS)
             : il_tables_count(tables, (il_table)TABLE_PARAMETER) + 1;
-    for (; row && row < end; row++)
+    for (; row < end && row - 1 < il_tables_count(tables, (il_table)TABLE_PARAMETER); row++)
         if (cell(tables, TABLE_PARAMETER, row, PARAMETER_NUMBER) == number)
             return cell(tables, TABLE_PARAMETER, row, PARAMETER_FLAGS);
     return 0;

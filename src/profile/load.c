@@ -1,13 +1,12 @@
 #include "os/file.h"
 #include "profile/allocate.h"
 #include "profile/intern.h"
+#include "profile/limits.h"
+#include "profile/progress.h"
 #include "profile/stream.h"
 #include "profile/text.h"
 
 #include <inttypes.h>
-
-// Of the file, and of its contents once decompressed.
-#define SIZE_LIMIT ((size_t)4000 << 20)
 
 typedef struct {
     profile *p;
@@ -36,14 +35,28 @@ static profile_stream *stream_of(loader *l, uint64_t id) {
     return &l->streams.items[number - 1];
 }
 
+static bool fits(uint64_t size, failure *why) {
+    return size <= LIMIT_SIZE ||
+           fail(why, "it holds more than %zu MB; record less, with --duration or --rate",
+                LIMIT_SIZE >> 20);
+}
+
+static bool read_file(const char *path, buffer *file, failure *why) {
+    uint64_t size = 0;
+    return (!os_file_size(path, &size) || fits(size, why)) &&
+           os_file_read_all(path, LIMIT_SIZE, file, why);
+}
+
 static bool read_chunks(loader *l, failure *why) {
-    size_t size = 0;
+    uint64_t claimed = recording_contents_size(&l->reader);
+    uint64_t size = 0;
+    if (!fits(claimed, why))
+        return false;
     for (recording_chunk chunk; recording_next_chunk(&l->reader, &chunk);) {
         size += l->reader.contents.size;
-        if (size > SIZE_LIMIT)
-            return fail(why, "it holds more than %zu MB; record less, with --duration or --rate",
-                        SIZE_LIMIT >> 20);
-        stream_read_chunk(l->p, stream_of(l, chunk.stream), &chunk);
+        if (!fits(size, why) || !stream_read_chunk(l->p, stream_of(l, chunk.stream), &chunk, why))
+            return false;
+        progress_advance(size, size <= claimed ? claimed : 0);
     }
     allocated(!l->reader.out_of_memory);
     if (l->p->processes.count)
@@ -109,8 +122,8 @@ static void note_completeness(loader *l) {
 profile *profile_load(const char *path, failure *why) {
     buffer file = {0};
     loader l = {.p = intern_new_profile()};
-    if (os_file_read_all(path, SIZE_LIMIT, &file, why) &&
-        recording_open(&l.reader, file.data, file.size, why) && read_chunks(&l, why)) {
+    if (read_file(path, &file, why) && recording_open(&l.reader, file.data, file.size, why) &&
+        read_chunks(&l, why)) {
         align_times(&l);
         note_completeness(&l);
     } else {

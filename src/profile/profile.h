@@ -121,6 +121,7 @@ typedef struct profile {
     VECTOR(profile_thread) threads;
 
     map index[PROFILE_TABLES]; // finds the entry that equals a new one
+    uint64_t amounts;          // all that was read of weights, counts and losses, added up
 } profile;
 
 // Reads all that is sound in the file, and notes what was not. NULL when there is no process in it.

@@ -3,6 +3,7 @@
 #include "profile/allocate.h"
 #include "profile/command_line.h"
 #include "profile/intern.h"
+#include "profile/limits.h"
 #include "profile/text.h"
 #include "recording/writer.h"
 
@@ -16,6 +17,8 @@ typedef struct {
     profile_stream *stream;
     profile_process *process;
     record_fields fields;
+    failure *why;
+    bool is_refused;
 } record_context;
 
 static uint64_t read_bounded(record_context *r, uint64_t limit) {
@@ -24,8 +27,25 @@ static uint64_t read_bounded(record_context *r, uint64_t limit) {
     return number > limit ? 0 : number;
 }
 
+// Views add these up in any grouping, and rely on a part never outweighing its whole.
+static uint64_t read_amount(record_context *r) {
+    uint64_t room = INT64_MAX / 2 - r->p->amounts;
+    uint64_t amount = read_bounded(r, room < AMOUNT_LIMIT ? room : AMOUNT_LIMIT);
+    r->p->amounts += amount;
+    return amount;
+}
+
+static void hold_to(record_context *r, size_t count, size_t limit, const char *what) {
+    if (count <= limit)
+        return;
+    failure_set(r->why, "it has more than %s %s", text_count(limit).text, what);
+    r->is_refused = true;
+}
+
 static char *read_text(record_context *r) {
     record_fields bytes = record_bytes(&r->fields);
+    hold_to(r, (size_t)(bytes.end - bytes.at), RECORDING_TEXT_LIMIT,
+            "bytes in one name, which clrlens never records");
     return text_repair(bytes.at, (size_t)(bytes.end - bytes.at));
 }
 
@@ -47,6 +67,7 @@ static uint32_t unknown_frame(profile *p) {
 
 static uint32_t add_thread(record_context *r) {
     profile_thread thread = {allocate(1, 1), .process = r->stream->process, .selected = true};
+    hold_to(r, r->p->threads.count, LIMIT_THREADS, "threads; record less, with --duration");
     vector_add(&r->p->threads, thread);
     return (uint32_t)r->p->threads.count - 1;
 }
@@ -75,6 +96,7 @@ static void read_process(record_context *r) {
     r->stream->process = (uint32_t)r->p->processes.count;
     r->stream->started = true;
     vector_add(&r->p->processes, process);
+    hold_to(r, r->p->processes.count, LIMIT_PROCESSES, "processes; record them in several files");
 }
 
 static void reach(profile_process *process, uint64_t time) {
@@ -94,7 +116,7 @@ static void read_note(record_context *r) {
 }
 
 static void read_lost(record_context *r) {
-    r->p->lost += read_bounded(r, AMOUNT_LIMIT);
+    r->p->lost += read_amount(r);
 }
 
 // Where processes differ, the report owns up to the slowest clock.
@@ -150,6 +172,8 @@ static void read_stack(record_context *r) {
     uint64_t distance = read_bounded(r, id);
     r->fields.damaged |= distance == 0;
     uint32_t parent = profile_id(r->process, PROFILE_STACK, id - distance);
+    hold_to(r, r->p->stacks.items[parent].depth + 1, LIMIT_DEPTH,
+            "frames in one stack, which clrlens never records");
     uint32_t frame = read_id(r, PROFILE_FRAME);
     define(r, PROFILE_STACK, profile_add_stack(r->p, parent, frame ? frame : unknown_frame(r->p)));
 }
@@ -185,8 +209,8 @@ static void read_sample(record_context *r) {
     sample.time = (int64_t)stream->time < 0 ? 0 : stream->time;
     sample.stack = read_id(r, PROFILE_STACK);
     uint64_t kind = record_number(&r->fields);
-    sample.weight = read_bounded(r, AMOUNT_LIMIT);
-    sample.count = read_bounded(r, AMOUNT_LIMIT);
+    sample.weight = read_amount(r);
+    sample.count = read_amount(r);
     sample.subject = read_subject(r, kind);
     sample.awaiter = read_id(r, PROFILE_STACK);
     r->fields.damaged |= sample.time > AMOUNT_LIMIT;
@@ -230,13 +254,14 @@ static void read_record(record_context *r, unsigned type) {
         readers[type](r);
 }
 
-void stream_read_chunk(profile *p, profile_stream *stream, recording_chunk *chunk) {
+bool stream_read_chunk(profile *p, profile_stream *stream, recording_chunk *chunk, failure *why) {
     stream->broken |= chunk->number != stream->next_chunk++;
-    record_context r = {.p = p, .stream = stream};
+    record_context r = {.p = p, .stream = stream, .why = why};
     unsigned type;
-    while (!stream->broken && record_next(&chunk->records, &type, &r.fields)) {
+    while (!stream->broken && !r.is_refused && record_next(&chunk->records, &type, &r.fields)) {
         read_record(&r, type);
         stream->broken = r.fields.damaged;
     }
     stream->broken |= chunk->records.damaged;
+    return !r.is_refused;
 }

@@ -15,5 +15,6 @@ typedef struct {
 } profile_stream;
 
 // Sets `broken` at a gap between chunks, a malformed record or an id that was never defined, and
-// keeps what came before. Times stay relative to the stream's own start.
-void stream_read_chunk(profile *p, profile_stream *stream, recording_chunk *chunk);
+// keeps what came before. Times stay relative to the stream's own start. Fails past one of the
+// limits of limits.h.
+bool stream_read_chunk(profile *p, profile_stream *stream, recording_chunk *chunk, failure *why);

@@ -8,6 +8,7 @@ enum {
     RECORDING_HEADER_SIZE = 32,
     RECORDING_STOP_OFFSET = 20,       // of the header's one byte that is written in place
     RECORDING_CHUNK_LIMIT = 64 << 20, // of a chunk's contents, decompressed
+    RECORDING_TEXT_LIMIT = 128 << 10, // of a name, a path or a note
 };
 
 // A zstd skippable frame of 24 bytes, and the start of its contents.

@@ -4,6 +4,9 @@
 #include <string.h>
 #include <zstd.h>
 
+// A few bytes can claim to be a chunk of any size. Past this much of that, the rest is damage.
+#define WASTE_LIMIT (UINT64_C(16) * RECORDING_CHUNK_LIMIT)
+
 record_fields record_bytes(record_fields *fields) {
     uint64_t size = record_number(fields);
     if (size > (size_t)(fields->end - fields->at)) {
@@ -57,37 +60,56 @@ bool recording_open(recording_reader *reader, const void *bytes, size_t size, fa
     return true;
 }
 
-// Decompresses the chunk at the reader's position. Returns its size in the file, or 0 if none.
-static size_t unpack(recording_reader *reader) {
+// Returns the size in the file of what looks like a chunk at `at`, or 0. `size` gets what it claims
+// to hold, which stays 0 if it does not even begin as one.
+static size_t measure(const uint8_t *at, const uint8_t *end, size_t *size) {
     static const uint8_t zstd_magic[] = {0x28, 0xB5, 0x2F, 0xFD};
     enum {
         HAS_CHECKSUM = 4
     };
-    size_t left = (size_t)(reader->end - reader->at);
-    if (left <= sizeof zstd_magic || memcmp(reader->at, zstd_magic, sizeof zstd_magic) != 0 ||
-        !(reader->at[sizeof zstd_magic] & HAS_CHECKSUM))
+    size_t left = (size_t)(end - at);
+    *size = 0;
+    if (left <= sizeof zstd_magic || memcmp(at, zstd_magic, sizeof zstd_magic) != 0 ||
+        !(at[sizeof zstd_magic] & HAS_CHECKSUM))
         return 0;
-    unsigned long long size = ZSTD_getFrameContentSize(reader->at, left);
-    size_t packed = ZSTD_findFrameCompressedSize(reader->at, left);
-    if (size > RECORDING_CHUNK_LIMIT || ZSTD_isError(packed))
+    unsigned long long claimed = ZSTD_getFrameContentSize(at, left);
+    if (claimed > RECORDING_CHUNK_LIMIT)
         return 0;
+    *size = (size_t)claimed;
+    size_t most = ZSTD_compressBound(*size);
+    size_t packed = ZSTD_findFrameCompressedSize(at, left < most ? left : most);
+    return ZSTD_isError(packed) ? 0 : packed;
+}
 
+uint64_t recording_contents_size(const recording_reader *reader) {
+    uint64_t total = 0;
+    size_t size = 0;
+    size_t packed = 0;
+    for (const uint8_t *at = reader->at; (packed = measure(at, reader->end, &size)); at += packed)
+        total += size;
+    return total;
+}
+
+static bool unpack(recording_reader *reader, size_t packed, size_t size) {
     reader->contents.size = 0;
     if (!reader->decompressor)
         reader->decompressor = ZSTD_createDCtx();
     reader->out_of_memory = !reader->decompressor || !buffer_reserve(&reader->contents, size);
     if (reader->out_of_memory || ZSTD_decompressDCtx(reader->decompressor, reader->contents.data,
                                                      size, reader->at, packed) != size)
-        return 0;
+        return false;
     reader->contents.size = size;
-    return packed;
+    return true;
 }
 
 bool recording_next_chunk(recording_reader *reader, recording_chunk *chunk) {
     for (; reader->at < reader->end && !reader->out_of_memory; reader->at++, reader->skipped++) {
-        size_t packed = unpack(reader);
-        if (!packed)
+        size_t size = 0;
+        size_t packed = reader->wasted < WASTE_LIMIT ? measure(reader->at, reader->end, &size) : 0;
+        if (!packed || !unpack(reader, packed, size)) {
+            reader->wasted += size;
             continue;
+        }
         reader->at += packed;
         const uint8_t *contents = (const uint8_t *)reader->contents.data;
         chunk->records = (record_fields){.at = contents, .end = contents + reader->contents.size};

@@ -48,6 +48,7 @@ typedef struct {
 typedef struct {
     recording_header header;
     size_t skipped; // bytes so far that belong to no sound chunk
+    uint64_t wasted; // the sizes claimed by what looked like chunks and were not
     bool out_of_memory;
     const uint8_t *at;
     const uint8_t *end;
@@ -58,6 +59,9 @@ typedef struct {
 // Fails, with a reason that can follow "cannot read FILE: ", on what is not a recording or is
 // from a later format. `bytes` must outlive the reader.
 bool recording_open(recording_reader *reader, const void *bytes, size_t size, failure *why);
+
+// What the chunks yet to be read claim to hold, up to the first damage. It decompresses nothing.
+uint64_t recording_contents_size(const recording_reader *reader);
 
 // Finds the next sound chunk, passing over damage. False at the end of the file.
 bool recording_next_chunk(recording_reader *reader, recording_chunk *chunk);

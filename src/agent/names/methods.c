@@ -17,6 +17,7 @@
 enum {
     SPECIAL_NAME = 0x800,
     MAX_METHODS = 4096,
+    MAX_NESTING = 32, // of generated names, each of which takes a frame of some thread's stack
 };
 
 static const char *const state_machine_attributes[] = {
@@ -30,7 +31,7 @@ static const char *const accessors[] = {"get_", "set_", "add_", "remove_"};
 // Returns the Kind of a generated name, or NULL for any other name.
 static const char *generated_kind(const char *name) {
     int depth = 0;
-    for (const char *c = name; name[0] == '<' && *c; c++) {
+    for (const char *c = name; name[0] == '<' && *c && depth <= MAX_NESTING; c++) {
         depth += (*c == '<') - (*c == '>');
         if (!depth)
             return c + 1;

@@ -1,0 +1,19 @@
+// What a command will read or write, at most. docs/limits.md states each to users.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    LIMIT_DEPTH = 500 * 1000, // of a stack; an agent writes at most 8,200 addresses of 32 frames
+    LIMIT_THREADS = 5 * 1000 * 1000,
+    LIMIT_PROCESSES = 100 * 1000,
+};
+
+// Of the file, and of its contents once decompressed.
+#define LIMIT_SIZE ((size_t)4000 << 20)
+
+// A recording stores each frame of its tree once. Where every stack is written out or climbed in
+// full, the work is the sum of their depths, which a small file can make vast.
+#define LIMIT_FRAMES_WALKED UINT64_C(1000000000)
+#define LIMIT_CALLER_ROWS UINT64_C(50000000)
