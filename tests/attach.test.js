@@ -20,6 +20,7 @@ import {
   assertNear,
   clrlens,
   clrlensPath,
+  dotnet,
   eventually,
   nativeLibrary,
   program,
@@ -148,18 +149,18 @@ test('recordings and snapshots leave no thread, descriptor, file or memory', asy
 });
 
 test('ps lists a .NET process and no other, and keeps its text harmless', async () => {
-  const dotnet = await startTarget({ command: await program('attachable', 'a\u001b[2Jb') });
+  const managed = await startTarget({ command: await program('attachable', 'a\u001b[2Jb') });
   const other = start(['cat']);
   const rows = await listed();
-  assert.match(rows.find(({ pid }) => pid === dotnet.pid).command, /attachable\.dll/);
+  assert.match(rows.find(({ pid }) => pid === managed.pid).command, /attachable\.dll/);
   assert.ok(!rows.some(({ pid }) => pid === other.pid));
   const { stdout } = await succeed([clrlensPath, 'ps']);
-  assert.match(stdout, new RegExp(`^ *${dotnet.pid} `, 'm'));
+  assert.match(stdout, new RegExp(`^ *${managed.pid} `, 'm'));
   assert.ok(!stdout.includes('\u001b'));
   assertRefused(await tryAttach(other.pid), /not a \.NET process \(cat\).*clrlens ps/);
   await other.stop();
   assertRefused(await tryAttach(other.pid), /no such process/);
-  await dotnet.finish();
+  await managed.finish();
 });
 
 test('a process that has only just been started, and exits while recorded', async () => {
@@ -234,9 +235,9 @@ test("the process's user and root may attach, and no one else", async () => {
     fs.copyFileSync(file, path.join(open, path.basename(file)));
     fs.chmodSync(path.join(open, path.basename(file)), 0o755);
   }
-  const script = `echo $$ >&2; TMPDIR="$0" exec dotnet "$0/attachable.dll"`;
+  const script = `echo $$ >&2; TMPDIR="$0" exec "$1" "$0/attachable.dll"`;
   const target = await startTarget({
-    command: [...asUser(owner), 'sh', '-c', script, open],
+    command: [...asUser(owner), 'sh', '-c', script, open, dotnet],
     cwd: open,
   });
   const [pid] = await target.waitForLine(/^\d+$/, 'stderr');

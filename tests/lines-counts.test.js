@@ -1,18 +1,19 @@
 // Hits under --mode lines equal the counts that the programs keep themselves.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import { test } from 'node:test';
 import {
   assembly,
   assertAtLeast,
   assertNear,
-  nugetPackage,
+  dotnet,
+  make,
+  precompile,
   program,
   record,
   report,
+  runtime,
   scratch,
-  sdk,
   shared,
   startRecording,
   succeed,
@@ -57,21 +58,17 @@ test('counts optimized code, with methods inlined', async () => {
 });
 
 test('counts a debug build whose PDB is embedded', async () => {
-  const { rows, stdout } = await count(['dotnet', await debugBuild(), 'shapes']);
+  const { rows, stdout } = await count([dotnet, await debugBuild(), 'shapes']);
   assertShapesCounted(rows, stdout);
 });
 
 test('counts a precompiled assembly', async () => {
-  const { runtimeDir, runtimeVersion } = sdk();
-  const crossgen = await nugetPackage('Microsoft.NETCore.App.Crossgen2.linux-x64', runtimeVersion);
-  const tool = path.join(crossgen, 'tools/crossgen2');
   const original = await assembly('lines_counted');
   const image = copyProgram(original);
-  fs.chmodSync(tool, 0o755);
-  await succeed([tool, original, '-O', '-r', `${runtimeDir}/*.dll`, '-o', image]);
+  await precompile(original, image);
   assertAtLeast(fs.statSync(image).size, 2 * fs.statSync(original).size, 'its size');
   // The callers that are left out have precompiled code with their callees inlined.
-  const { rows, stdout } = await count(['dotnet', image, 'shapes'], ['--exclude', '*.Main']);
+  const { rows, stdout } = await count([dotnet, image, 'shapes'], ['--exclude', '*.Main']);
   assertShapesCounted(rows, stdout);
 });
 
@@ -92,7 +89,7 @@ test("the program's stack traces keep their lines", async () => {
     [await assembly('lines_counted'), OPTIMIZED],
     [await debugBuild(), {}],
   ]) {
-    const command = ['dotnet', dll, 'traces'];
+    const command = [dotnet, dll, 'traces'];
     const plain = tracesIn((await succeed(command, { env })).stdout);
     assert.equal(plain.filter((line) => /:line \d+/.test(line)).length, 6);
     assert.deepEqual(tracesIn((await record(command, LINES, { env })).stdout), plain);
@@ -104,7 +101,13 @@ for (const [seed, env] of [
   [2, OPTIMIZED],
 ]) {
   test(`counts random methods, and names one that cannot be rewritten (seed ${seed})`, async () => {
-    const command = program('lines_generated', scratch(), seed);
+    const args = [scratch(), seed];
+    // .NET 8 cannot save an assembly, so the SDK's runtime writes it.
+    if (runtime().major < 9) {
+      const writer = await make('build/programs/lines_generated.dll', 'CLRLENS_TEST_RUNTIME=');
+      args.push((await succeed(['dotnet', writer, ...args])).stdout.trim().split('\n').length);
+    }
+    const command = program('lines_generated', ...args);
     const { rows, stdout, meta } = await count(command, ['--include', 'Generated!*'], env);
     const kept = stdout.trim().split('\n');
     assertAtLeast(kept.length, 1500, 'the number of statements');

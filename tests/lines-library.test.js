@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import {
   assertAtLeast,
   clrlensPath,
+  dotnet,
   nugetPackage,
   record,
   report,
@@ -22,7 +23,7 @@ const resultOf = ({ stdout }) => stdout.match(/^result .+/m)[0];
 
 const mail = shared(mailProgram);
 const recording = shared(async () =>
-  record(['dotnet', await mail(), ...WORK], ['--mode', 'lines', '--include', 'MimeKit!*']),
+  record([dotnet, await mail(), ...WORK], ['--mode', 'lines', '--include', 'MimeKit!*']),
 );
 
 async function exported(format) {
@@ -33,7 +34,7 @@ async function exported(format) {
 const ourLines = shared(async () => parseLcov(fs.readFileSync(await exported('lcov'), 'utf8')));
 
 test('MimeKit gives the same results, with every method rewritten', async () => {
-  const plain = await succeed(['dotnet', await mail(), ...WORK]);
+  const plain = await succeed([dotnet, await mail(), ...WORK]);
   assert.equal(resultOf(await recording()), resultOf(plain));
   const { meta, rows } = await report('lines', (await recording()).file);
   assert.deepEqual(notesOf(meta), []);

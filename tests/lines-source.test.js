@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import {
   assembly,
   clrlens,
+  dotnet,
   program,
   record,
   report,
@@ -58,7 +59,7 @@ const recorded = shared(async () => {
   for (const [name, contents] of Object.entries(files)) fs.writeFileSync(inDir(name), contents);
   const flags = [`-embed:"${inDir('Embedded.cs')}"`, `-embed:"${inDir('Short.cs')}"`];
   const dll = await compile(inDir('bin'), 'app', [...Object.keys(files).map(inDir), ...flags]);
-  const { file } = await record(['dotnet', dll], LINES);
+  const { file } = await record([dotnet, dll], LINES);
 
   for (const gone of ['bin', 'Embedded.cs', 'Short.cs', 'Missing.cs', 'Odd.cs']) {
     fs.rmSync(inDir(gone), { recursive: true });
@@ -143,7 +144,7 @@ test('names an assembly that has no usable PDB, with the cause', async () => {
   // A copy with no PDB beside it is served by the one that the compiler wrote.
   const copy = copyProgram(dll);
   fs.rmSync(copy.replace(/dll$/, 'pdb'));
-  const { file } = await record(['dotnet', copy], LINES);
+  const { file } = await record([dotnet, copy], LINES);
   assert.match((await clrlens(['report', 'lines', file])).stdout, /^ +1 .* Console\.Write/m);
 
   const other = fs.readFileSync((await assembly('lines_counted')).replace(/dll$/, 'pdb'));
@@ -156,7 +157,7 @@ test('names an assembly that has no usable PDB, with the cause', async () => {
   ]) {
     if (contents === null) fs.rmSync(pdb);
     else fs.writeFileSync(pdb, contents);
-    const result = await record(['dotnet', dll], LINES);
+    const result = await record([dotnet, dll], LINES);
     assert.equal(result.stdout, 'ran');
     const { rows, meta } = await report('lines', result.file);
     assert.deepEqual(rows, []);
@@ -175,7 +176,7 @@ test('names an assembly of .NET that is asked for', async () => {
 
 test('a sampled recording names the assembly too, and has no coverage', async () => {
   const dll = await compile(scratch(), 'bare', [...sources, '-debug-']);
-  const { file } = await record(['dotnet', dll, 'time']);
+  const { file } = await record([dotnet, dll, 'time']);
   const { notes } = (await report('lines', file)).meta;
   assert.match(notes.join('\n'), /^bare has no lines: it was compiled without a PDB/m);
   const { status, stderr } = await clrlens(['export', file, '--format', 'lcov']);

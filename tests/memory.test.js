@@ -8,16 +8,17 @@ import {
   assertNear,
   clrlens,
   program,
+  programOn,
   record,
   report,
   root,
   row,
+  runtime,
   shared,
   stacks,
   sum,
   through,
 } from './harness/index.js';
-import { programOn } from './harness/runtimes.js';
 
 const MEMORY = ['--mode', 'memory'];
 const EXACT = [...MEMORY, '--exact'];
@@ -78,7 +79,7 @@ test('allocation ticks give the same totals on .NET 8, and the report warns of t
   );
   assertUnbiased(sites);
   assert.match(notesOf(view), /not at random/);
-  assert.doesNotMatch(notesOf((await sampled()).view), /not at random/);
+  assert.equal(/not at random/.test(notesOf((await sampled()).view)), runtime().major < 10);
 });
 
 const exactRuns = {

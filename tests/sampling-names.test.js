@@ -9,18 +9,17 @@ import {
   assertAtMost,
   assertNear,
   describeStacks,
+  dotnet,
   isUnnamed,
-  nugetPackage,
+  precompile,
   program,
   publish,
   record,
   report,
   row,
   scratch,
-  sdk,
   shared,
   stacks,
-  succeed,
   sum,
   through,
 } from './harness/index.js';
@@ -101,19 +100,15 @@ test('a method comes with its module', async () => {
 });
 
 test('names ReadyToRun code', async () => {
-  const { runtimeDir, runtimeVersion } = sdk();
-  const crossgen = await nugetPackage('Microsoft.NETCore.App.Crossgen2.linux-x64', runtimeVersion);
   const source = await assembly('names');
   const image = path.join(scratch(), 'names.dll');
   const configOf = (dll) => dll.replace(/dll$/, 'runtimeconfig.json');
   fs.copyFileSync(configOf(source), configOf(image));
-  const tool = path.join(crossgen, 'tools/crossgen2');
-  fs.chmodSync(tool, 0o755);
-  await succeed([tool, source, '-O', '-r', `${runtimeDir}/*.dll`, '-o', image]);
+  await precompile(source, image);
 
   // Without tiering, precompiled code is never replaced.
   const env = { DOTNET_TieredCompilation: '0' };
-  const { file, stdout } = await record(['dotnet', image, 'briefly'], [], { env });
+  const { file, stdout } = await record([dotnet, image, 'briefly'], [], { env });
   assert.match(stdout, /^compiled 0$/m);
   await assertOwnAndFrameworkCode(file);
 });

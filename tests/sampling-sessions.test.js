@@ -22,6 +22,7 @@ import {
   start,
   startRecording,
   sum,
+  testOnSdk,
   through,
 } from './harness/index.js';
 
@@ -93,7 +94,7 @@ test('children share the recording, and one that lingers neither delays run nor 
   await eventually('the lingering child to answer', () => !fs.existsSync(request));
 });
 
-test('dotnet run leads with the program, not with its build', async () => {
+testOnSdk('dotnet run leads with the program, not with its build', async () => {
   const sources = ['programs/sampling/*.cs', 'programs/shared/ThreadClock.cs'];
   const command = [
     'dotnet',
@@ -112,7 +113,7 @@ test('dotnet run leads with the program, not with its build', async () => {
   assertAtLeast(sum(through(everything, /^Microsoft\.Build\./)), 100 * MS, "the build's time");
 });
 
-test('dotnet test leads with the tests', async () => {
+testOnSdk('dotnet test leads with the tests', async () => {
   const tests = project('tests', {
     sources: ['projects/CartTests.cs', 'programs/shared/ThreadClock.cs'],
     packages: {

@@ -16,6 +16,7 @@ import {
   stacks,
   succeed,
   sum,
+  testOnSdk,
   through,
 } from './harness/index.js';
 
@@ -160,7 +161,7 @@ test('code that neither collects nor compiles has no such label', async () => {
   );
 });
 
-test('the C# compiler writes the same assembly, and 98% of its stacks are fully named', async () => {
+testOnSdk('the C# compiler writes the same assembly, and 98% of its stacks are fully named', async () => {
   const { command, output } = compilerWorkload({ files: 25 });
   await succeed(command);
   const expected = fs.readFileSync(output);

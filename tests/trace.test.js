@@ -16,6 +16,7 @@ import {
   shared,
   startRecording,
   succeed,
+  testOnSdk,
 } from './harness/index.js';
 
 const TRACE = ['--mode', 'trace'];
@@ -239,7 +240,7 @@ test('a pattern that chooses nothing is reported', async () => {
   assert.match(stderr, /no method was traced/);
 });
 
-test('the C# compiler writes the same assembly', async () => {
+testOnSdk('the C# compiler writes the same assembly', async () => {
   const { command, output } = compilerWorkload({ files: 1 });
   await succeed(command);
   const expected = fs.readFileSync(output);

@@ -201,18 +201,31 @@ async function checkScriptedSamples(file) {
   }
 }
 
+async function checkScriptedCollections(file) {
+  const { rows } = await report('gc', file);
+  assert.deepEqual(
+    rows.map(({ generation, reason }) => [generation, reason]),
+    range(SCRIPTED_ROUNDS).map(() => [2, 'induced']),
+  );
+}
+
 // The script has no method bodies to instrument, so these modes only have to leave it unharmed.
 const survives = () => {};
 
 const scriptedModes = {
   cpu: checkScriptedSamples,
   wall: checkScriptedSamples,
-  timeline: checkScriptedSamples,
+  async timeline(file) {
+    await checkScriptedSamples(file);
+    const { rows } = await report('jit', file);
+    for (const round of range(SCRIPTED_ROUNDS)) row(rows, `Plugin.Late${round}.CleanUp()`);
+  },
   trace: survives,
   lines: survives,
   async memory(file) {
     const { meta } = await report('allocations', file);
     assert.match(meta.notes.join('\n'), /no allocations were sampled.*--exact/);
+    await checkScriptedCollections(file);
   },
   async 'memory --exact'(file) {
     const { rows } = await report('allocations', file);
@@ -222,11 +235,7 @@ const scriptedModes = {
   },
   async 'memory --census'(file) {
     assert.deepEqual(countsByType((await report('census', file)).rows), countsByType(scripted));
-    const collections = (await report('gc', file)).rows;
-    assert.deepEqual(
-      collections.map(({ generation, reason }) => [generation, reason]),
-      range(SCRIPTED_ROUNDS).map(() => [2, 'induced']),
-    );
+    await checkScriptedCollections(file);
   },
 };
 

@@ -6,3 +6,4 @@ export * from './paths.js';
 export * from './programs.js';
 export * from './projects.js';
 export * from './recordings.js';
+export * from './runtimes.js';

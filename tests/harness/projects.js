@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { succeed } from './commands.js';
 import { root, scratch } from './paths.js';
-import { sdk } from './programs.js';
+import { runtime, sdk } from './programs.js';
 
 /** Keeps `dotnet build`, `run`, `test` and `publish` from leaving processes behind. */
 export const NO_SERVERS = '--disable-build-servers';
@@ -37,10 +37,12 @@ export function project(name, { sources, properties = {}, packages = {} }) {
   return file;
 }
 
-/** Publishes such a project for this machine and returns the path of its executable. */
+/** Publishes such a project for the runtime under test, and returns the path of its executable. */
 export async function publish(name, description) {
   const output = scratch();
-  const flags = ['--use-current-runtime', '--output', output, NO_SERVERS];
+  const { targetFramework, version } = runtime();
+  const target = [`-p:TargetFramework=${targetFramework}`, `-p:RuntimeFrameworkVersion=${version}`];
+  const flags = ['--use-current-runtime', ...target, '--output', output, NO_SERVERS];
   await succeed(['dotnet', 'publish', project(name, description), ...flags], { timeout: 500_000 });
   return path.join(output, name);
 }

@@ -1,9 +1,11 @@
 // Other runtimes than the installed one, put together from NuGet's packs in build/runtimes.
 import fs from 'node:fs';
 import path from 'node:path';
+import test from 'node:test';
+import { succeed } from './commands.js';
 import { nugetPackage } from './nuget.js';
 import { root } from './paths.js';
-import { make, sdk } from './programs.js';
+import { make, runtime, sdk } from './programs.js';
 
 export const VERSIONS = { 3: '3.1.32', 6: '6.0.36', 8: '8.0.31', 9: '9.0.20', 10: '10.0.15' };
 
@@ -16,6 +18,7 @@ const REFERENCES_OF = { '3.1.32': { [CORE]: '3.1.0', [WEB]: '3.1.10' } };
 async function createOnce(dir, fill) {
   if (fs.existsSync(dir)) return;
   const draft = fs.mkdtempSync(path.join(root, 'build/runtimes/draft-'));
+  fs.chmodSync(draft, 0o755);
   await fill(draft);
   fs.mkdirSync(path.dirname(dir), { recursive: true });
   try {
@@ -68,4 +71,19 @@ export async function programOn(major, name, ...args) {
   const dir = await assembleRuntime(VERSIONS[major]);
   const dll = await make(`${dir}/programs/${name}.dll`, `CLRLENS_TEST_RUNTIME=${dir}`);
   return [path.join(root, dir, 'dotnet'), dll, ...args];
+}
+
+/** Compiles an assembly to ReadyToRun code for the runtime under test. */
+export async function precompile(source, image) {
+  const { dir, version } = runtime();
+  const tools = path.join(await nugetPackage(`${CORE}.Crossgen2.linux-x64`, version), 'tools');
+  const tool = path.join(tools, 'crossgen2');
+  fs.chmodSync(tool, 0o755);
+  await succeed([tool, source, '-O', '-r', `${dir}/*.dll`, '-o', image]);
+}
+
+/** A test that profiles the SDK's own tools, which run only on the SDK's runtime. */
+export function testOnSdk(name, body) {
+  if (runtime().root === sdk().dotnetRoot) test(name, body);
+  else console.log(`not for this runtime, since it profiles the SDK: ${name}`);
 }

@@ -1,7 +1,15 @@
 // Programs and peers for the tests and the benchmark of --mode lines.
 import fs from 'node:fs';
 import path from 'node:path';
-import { nugetPackage, root, scratch, sdk, succeed } from '../harness/index.js';
+import {
+  dotnet,
+  nugetPackage,
+  root,
+  runtime,
+  scratch,
+  sdk,
+  succeed,
+} from '../harness/index.js';
 
 export const MIMEKIT = '4.18.2';
 export const COVERLET = '10.1.1';
@@ -27,9 +35,9 @@ export function copyProgram(dll) {
 export async function mailProgram() {
   const dir = scratch();
   const packages = [
-    ['MimeKit', MIMEKIT, 'net10.0'],
+    ['MimeKit', MIMEKIT, runtime().major < 10 ? 'net8.0' : 'net10.0'],
     ['BouncyCastle.Cryptography', '2.7.0', 'net6.0'],
-    ['System.Security.Cryptography.Pkcs', '10.0.13', 'net10.0'],
+    ['System.Security.Cryptography.Pkcs', '10.0.13', runtime().targetFramework],
   ];
   for (const [name, version, framework] of packages) {
     fs.cpSync(path.join(await nugetPackage(name, version), 'lib', framework), dir, {
@@ -53,7 +61,7 @@ export async function underCoverlet(program, assemblyName, args) {
     `tasks/${sdk().targetFramework}/coverlet.msbuild.tasks.dll`,
   );
   const measure = `
-    <Exec Command="dotnet '${copy}' ${args?.join(' ')}" />
+    <Exec Command="'${dotnet}' '${copy}' ${args?.join(' ')}" />
     <CoverageResultTask InstrumenterState="$(State)" Output="${dir}/" OutputFormat="lcov"
       Threshold="0" ThresholdType="line" ThresholdStat="minimum" />`;
   const project = path.join(scratch(), 'coverlet.proj');

@@ -8,14 +8,16 @@ const AGENT_TESTS = [
   ...['timeline', 'timeline-async', 'timeline-service'],
 ];
 
-const cell = (major, tests) => ({
+const cell = (major, tests, web = true) => ({
   tests,
   prepare: async () => ({
-    CLRLENS_TEST_RUNTIME: await assembleRuntime(VERSIONS[major], { web: true }),
+    CLRLENS_TEST_RUNTIME: await assembleRuntime(VERSIONS[major], { web }),
   }),
 });
 
 export default {
+  netcore3: cell(3, ['matrix/unsupported'], false),
+  net6: cell(6, ['matrix/unsupported'], false),
   net8: cell(8, AGENT_TESTS),
   net9: cell(9, AGENT_TESTS),
   net10: cell(10, AGENT_TESTS),

@@ -1,5 +1,6 @@
 // lines_generated DIRECTORY SEED: writes an assembly of random methods with its PDB, in IL that no
 // C# compiler would write, then runs them. Each statement is on a line of its own and counts itself.
+// Before .NET 9 it only runs the assembly that is there, and a third argument is its last line.
 using System.Diagnostics.SymbolStore;
 using System.Reflection;
 using System.Reflection.Emit;
@@ -25,6 +26,7 @@ public static class Dice
     public static void Add(int line, int hits) => Hits[line] = Hits.GetValueOrDefault(line) + hits;
 }
 
+#if NET9_0_OR_GREATER
 sealed class Writer(ILGenerator il, ISymbolDocumentWriter document, Random random)
 {
     static int lastLine;
@@ -187,7 +189,7 @@ sealed class Writer(ILGenerator il, ISymbolDocumentWriter document, Random rando
     }
 }
 
-static class Generator
+static partial class Generator
 {
     const int Methods = 60;
 
@@ -204,7 +206,7 @@ static class Generator
         File.WriteAllBytes(Path.ChangeExtension(path, "pdb"), pdb.ToArray());
     }
 
-    static void Write(string path, Random random)
+    static partial void Write(string path, Random random)
     {
         var assembly = new PersistedAssemblyBuilder(new("Generated"), typeof(object).Assembly);
         ModuleBuilder module = assembly.DefineDynamicModule("Generated");
@@ -223,12 +225,20 @@ static class Generator
         type.CreateType();
         Save(assembly, path);
     }
+}
+#endif
+
+static partial class Generator
+{
+    static partial void Write(string path, Random random);
 
     static void Main(string[] args)
     {
         string path = Path.Combine(args[0], "Generated.dll");
         Dice.Random = new Random(int.Parse(args[1]));
         Write(path, Dice.Random);
+        for (int line = 1; args.Length > 2 && line <= int.Parse(args[2]); line++)
+            Dice.Add(line, 0);
         foreach (MethodInfo method in Assembly.LoadFile(path).GetType("Generated")!.GetMethods())
         {
             if (!method.IsStatic)

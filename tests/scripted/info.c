@@ -1,4 +1,5 @@
 // ICorProfilerInfo3 and nothing newer. Every method that takes an ID checks that it is alive.
+// The first module is the core library: domain-neutral, and loaded from NGen's image.
 #include "world.h"
 
 #include <stdio.h>
@@ -7,7 +8,8 @@ enum {
     INFO3_SLOTS = 71,
     DESKTOP_RUNTIME = 1,
     ELEMENT_CLASS = 0x12,
-    MODULE_ON_DISK = 0x1
+    MODULE_ON_DISK = 0x1,
+    MODULE_NATIVE_IMAGE = 0x2,
 };
 
 static uint32_t count_reference(void *self) {
@@ -32,7 +34,14 @@ static hresult get_event_mask(void *self, uint32_t *mask) {
 }
 
 static hresult set_event_mask(void *self, uint32_t mask) {
+    const uint32_t came_later = 0x80040000, only_at_start = 0x6ef8cc00;
     (void)self;
+    bool has_started = world.threads[0].alive;
+    if ((mask & came_later) || (has_started && ((mask ^ world.event_mask) & only_at_start))) {
+        fprintf(stderr, "the event mask %#x cannot follow %#x\n", mask, world.event_mask);
+        world.faults++;
+        return FAILED;
+    }
     world.event_mask = mask;
     return OK;
 }
@@ -60,7 +69,8 @@ static hresult get_module_info(void *self, module *id, const void **base, uint32
     char path[2 * MAX_NAME];
     snprintf(path, sizeof path, "/scripted/%s.dll", id->name);
     world_copy_name(path, name, capacity, needed);
-    PUT(base, NULL);
+    // A native image is not laid out as its assembly is. To read this one is to crash.
+    PUT(base, id == world.modules ? (const void *)1 : NULL);
     PUT(assembly, id);
     return OK;
 }
@@ -68,7 +78,7 @@ static hresult get_module_info(void *self, module *id, const void **base, uint32
 static hresult get_module_info2(void *self, module *id, const void **base, uint32_t capacity,
                                 uint32_t *needed, char16_t *name, module **assembly,
                                 uint32_t *flags) {
-    PUT(flags, MODULE_ON_DISK);
+    PUT(flags, MODULE_ON_DISK | (id == world.modules ? MODULE_NATIVE_IMAGE : 0));
     return get_module_info(self, id, base, capacity, needed, name, assembly);
 }
 
@@ -79,8 +89,16 @@ static hresult get_assembly_info(void *self, module *id, uint32_t capacity, uint
     if (!LIVE(id))
         return DATA_INCOMPLETE;
     world_copy_name(id->name, name, capacity, needed);
-    PUT(domain, 1);
+    PUT(domain, id == world.modules ? SHARED_DOMAIN : PLUGIN_DOMAIN);
     PUT(manifest, id);
+    return OK;
+}
+
+static hresult get_thread_domain(void *self, thread *id, uintptr_t *domain) {
+    (void)self;
+    if (!LIVE(id))
+        return DATA_INCOMPLETE;
+    *domain = DEFAULT_DOMAIN;
     return OK;
 }
 
@@ -215,7 +233,7 @@ static hresult refuse_with_id(void *self, atomic_bool *alive) {
 
 void *info_create(void) {
     static const uint8_t others_taking_ids[] = {4,  5,  8,  9,  19, 22, 23, 24, 27, 29,
-                                                32, 35, 36, 40, 43, 44, 45, 47, 48, 49,
+                                                32, 35, 36, 40, 43, 44, 45, 47, 49,
                                                 50, 51, 52, 53, 63, 64, 65, 68, 69};
     static slot vtable[INFO3_SLOTS] = {
         [0] = (slot)query_interface,      [1] = (slot)count_reference,
@@ -227,7 +245,7 @@ void *info_create(void) {
         [16] = (slot)set_event_mask,      [20] = (slot)get_module_info,
         [21] = (slot)get_module_metadata, [26] = (slot)get_assembly_info,
         [38] = (slot)get_function_info2,  [41] = (slot)get_class_info2,
-        [42] = (slot)get_code_info2,      [67] = (slot)get_runtime_information,
+        [42] = (slot)get_code_info2,      [48] = (slot)get_thread_domain, [67] = (slot)get_runtime_information,
         [70] = (slot)get_module_info2,
     };
     static const slot *info = vtable;

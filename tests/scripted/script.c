@@ -41,7 +41,6 @@ enum {
     SHARED
 };
 enum {
-    DOMAIN_ID = 2,
     OBJECT_SIZE = 24,
     SUSPEND_FOR_GC = 1,
     BUSY_NS = 20 * 1000 * 1000
@@ -188,7 +187,7 @@ static void *work(void *unused) {
     run_in(ADD, stay_busy, BUSY_NS);
     allocate_secretively();
 
-    RAISE(DOMAIN_SHUTDOWN_STARTED, DOMAIN_ID, 0, 0);
+    RAISE(DOMAIN_SHUTDOWN_STARTED, PLUGIN_DOMAIN, 0, 0);
     load_class(LATE, plugin, late, NULL);
     compile(CLEAN_UP, LATE, clean_up);
     run_in(CLEAN_UP, stay_busy, BUSY_NS);
@@ -240,7 +239,7 @@ static bool play_round(void) {
         continue;
     unload_modules();
     collect();
-    RAISE(DOMAIN_SHUTDOWN_FINISHED, DOMAIN_ID, OK, 0);
+    RAISE(DOMAIN_SHUTDOWN_FINISHED, PLUGIN_DOMAIN, OK, 0);
 
     sem_post(&collection_over);
     pthread_join(running, NULL);

@@ -33,6 +33,12 @@ enum {
     CODE_SIZE = 32,
 };
 
+enum {
+    DEFAULT_DOMAIN = 1,
+    PLUGIN_DOMAIN,
+    SHARED_DOMAIN,
+};
+
 typedef struct module module;
 
 typedef struct importer {

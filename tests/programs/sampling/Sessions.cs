@@ -39,7 +39,7 @@ static class Sessions
     }
 
     static Process StartSelf(params string[] args) => Process.Start(
-        new ProcessStartInfo("dotnet", [typeof(Sessions).Assembly.Location, .. args]) { RedirectStandardOutput = true })!;
+        new ProcessStartInfo(Environment.ProcessPath, [typeof(Sessions).Assembly.Location, .. args]) { RedirectStandardOutput = true })!;
 
     // Waits for one child, and leaves another behind as a build leaves its servers.
     public static void Parent(string request)

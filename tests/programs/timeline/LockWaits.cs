@@ -10,7 +10,11 @@ static class LockWaits
     const int HoldMilliseconds = 100;
 
     static readonly object monitor = new();
+#if NET9_0_OR_GREATER
     static readonly Lock modern = new();
+#else
+    static readonly object modern = new();
+#endif
     static readonly List<string> answers = new();
 
     public static string Run()
@@ -37,7 +41,11 @@ static class LockWaits
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void GiveUpOnLock()
     {
+#if NET9_0_OR_GREATER
         if (modern.TryEnter(HoldMilliseconds))
+#else
+        if (Monitor.TryEnter(modern, HoldMilliseconds))
+#endif
             throw new InvalidOperationException("the holder let go");
         gaveUp.Release();
     }

@@ -10,15 +10,28 @@ public static class Emitted
     public static void Run(int length)
     {
         var context = new AssemblyLoadContext("tails", isCollectible: true);
-        var type = context.LoadFromStream(Build()).GetType("Cases.Explicit");
+        var type = Load(context);
         type.GetMethod("Jump").Invoke(null, [length]);
         type.GetMethod("Narrow").Invoke(null, [1000]);
         context.Unload();
     }
 
-    static Stream Build()
+    static Type Load(AssemblyLoadContext context)
     {
+#if NET9_0_OR_GREATER
         var assembly = new PersistedAssemblyBuilder(new AssemblyName("explicit"), typeof(object).Assembly);
+        Build(assembly);
+        var bytes = new MemoryStream();
+        assembly.Save(bytes);
+        bytes.Position = 0;
+        return context.LoadFromStream(bytes).GetType("Cases.Explicit");
+#else
+        return Build(AssemblyBuilder.DefineDynamicAssembly(new("explicit"), AssemblyBuilderAccess.RunAndCollect));
+#endif
+    }
+
+    static Type Build(AssemblyBuilder assembly)
+    {
         var type = assembly.DefineDynamicModule("explicit").DefineType("Cases.Explicit", TypeAttributes.Public);
         MethodBuilder Define(string name, int parameters) => type.DefineMethod(name,
             MethodAttributes.Public | MethodAttributes.Static, null, [.. Enumerable.Repeat(typeof(int), parameters)]);
@@ -27,11 +40,7 @@ public static class Emitted
         WriteBody(jump, jump, 1);
         WriteBody(narrow, wide, 12);
         WriteBody(wide, narrow, 1);
-        type.CreateType();
-        var bytes = new MemoryStream();
-        assembly.Save(bytes);
-        bytes.Position = 0;
-        return bytes;
+        return type.CreateType();
     }
 
     static void WriteBody(MethodBuilder method, MethodBuilder next, int arguments)
