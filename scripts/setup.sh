@@ -12,11 +12,11 @@ as_root() {
 
 missing_debian_packages() {
     local installed package command
-    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n')
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Package}:${Architecture} \n')
     while read -r package command; do
         [[ -z $package || $package == '#'* ]] && continue
         [[ -n $command ]] && command -v "$command" >/dev/null && continue
-        grep -qxF "installed $package" <<<"$installed" || echo "$package"
+        grep -q "^installed\( .*\)\? $package " <<<"$installed" || echo "$package"
     done <scripts/debian-packages.txt
 }
 
@@ -29,6 +29,7 @@ install_debian_packages() {
     mapfile -t missing < <(missing_debian_packages)
     [[ ${#missing[@]} -eq 0 ]] && return
     echo "setup: installing ${missing[*]}" >&2
+    [[ ${missing[*]} != *:i386* ]] || as_root dpkg --add-architecture i386
     as_root apt-get update -qq
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         -o DPkg::Lock::Timeout=300 "${missing[@]}"

@@ -1,0 +1,82 @@
+// What the short and the full tests of clrlens.exe share. The program is tests/programs/portable.cs.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { describeResult } from './commands.js';
+import { scratch } from './paths.js';
+import { clrlens } from './recordings.js';
+import { clrlensExe, windowsPath, windowsProgram, wine } from './wine.js';
+
+export const STEP = 'Portable.Program.Step(long)';
+export const KEPT = 'Portable.Größe';
+export const STEPS = 1000;
+
+/** Runs clrlens.exe with these arguments, whatever the outcome. */
+export const clrlensOnWindows = (args, options) => wine.run([clrlensExe(), ...args], options);
+
+/** A new folder with a name as users have them. */
+export function awkwardFolder() {
+  const dir = path.join(scratch(), 'Mes programmes (größe) 日本語');
+  fs.mkdirSync(dir);
+  return dir;
+}
+
+/** Waits until a started `portable serve` is ready, and adds its `windowsPid`, `work` and `finish`. */
+export async function whenReady(starting) {
+  const target = await starting;
+  const [, windowsPid] = await target.waitForLine(/ready (\d+)/);
+  return Object.assign(target, {
+    windowsPid,
+    work() {
+      target.send();
+      return target.waitForLine(/done/);
+    },
+    async finish() {
+      target.closeInput();
+      const result = await target.wait();
+      assert.equal(result.status, 0, describeResult(result));
+    },
+  });
+}
+
+export const startServing = (arch, options) =>
+  whenReady(wine.start(windowsProgram(arch, 'portable', 'serve'), options));
+
+/** Starts `clrlens attach` and waits until it records. */
+export async function startAttachOnWindows(target, ...flags) {
+  const file = path.join(awkwardFolder(), 'attached.clrlens');
+  const words = ['attach', target.windowsPid, '-o', windowsPath(file), ...flags];
+  const attach = await wine.start([clrlensExe(), ...words]);
+  await attach.waitForLine(/^clrlens: recording/, 'stderr');
+  return Object.assign(attach, { file });
+}
+
+/** Has the target work under `attach`, which is then stopped with Ctrl-C. Returns the recording. */
+export async function attachAndWork(target, ...flags) {
+  const attach = await startAttachOnWindows(target, ...flags);
+  await target.work();
+  // Wine turns SIGINT into Ctrl-C.
+  attach.kill('SIGINT');
+  const result = await attach.wait();
+  assert.equal(result.status, 0, describeResult(result));
+  return attach.file;
+}
+
+/**
+ * Runs both systems' commands in the folder of `file`, with its name for the word FILE. They must
+ * end alike and write the same bytes, to stdout or to a file named OUT. Returns the status.
+ */
+export async function assertSameOnBoth(file, words) {
+  const cwd = path.dirname(file);
+  const args = words.map((word) => (word === 'FILE' ? path.basename(file) : word));
+  const outcome = async (runner) => {
+    const { status, stdout, stderr } = await runner(args, { cwd });
+    const out = path.join(cwd, 'OUT');
+    const written = fs.existsSync(out) ? fs.readFileSync(out) : null;
+    fs.rmSync(out, { force: true });
+    return { args, status, stdout, stderr, written };
+  };
+  const expected = await outcome(clrlens);
+  assert.deepEqual(await outcome(clrlensOnWindows), expected);
+  return expected.status;
+}
