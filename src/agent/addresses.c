@@ -1,6 +1,7 @@
 #include "agent/addresses.h"
 
 #include "agent/aside.h"
+#include "base/glob.h"
 #include "os/images.h"
 
 #include <string.h>
@@ -95,19 +96,25 @@ void addresses_forget_unloaded(addresses *all) {
     locations_forget_unloaded(all->locations);
 }
 
+// Linux and Windows name the parts of .NET alike, but for the "lib" in front.
+static bool is_named(const os_image *image, const char *pattern) {
+    return glob_matches(pattern, image->name + (strncmp(image->name, "lib", 3) == 0 ? 3 : 0));
+}
+
 static address_kind kind_of_image(const addresses *all, const os_image *image) {
     if (image == os_image_at((uintptr_t)addresses_find))
         return ADDRESS_AGENT;
     if (image == os_image_at(clr_own_code(session_runtime(all->session))) ||
-        strncmp(image->name, "libclrgc", 8) == 0)
+        is_named(image, "clrgc*"))
         return ADDRESS_RUNTIME;
-    return strcmp(image->name, "libclrjit.so") == 0 ? ADDRESS_JIT : ADDRESS_NATIVE;
+    return is_named(image, "clrjit.*") || is_named(image, "compatjit.dll") ? ADDRESS_JIT
+                                                                           : ADDRESS_NATIVE;
 }
 
 static bool is_part_of_dotnet(const os_image *image) {
-    return strstr(image->path, "/shared/Microsoft.") ||
-           strncmp(image->name, "libSystem.", 10) == 0 || strncmp(image->name, "libhost", 7) == 0 ||
-           strcmp(image->name, "dotnet") == 0;
+    return glob_matches("*?shared?Microsoft.*", image->path) || is_named(image, "System.*") ||
+           is_named(image, "hostfxr.*") || is_named(image, "hostpolicy.*") ||
+           is_named(image, "dotnet") || is_named(image, "dotnet.exe");
 }
 
 static const library *library_of(addresses *all, const os_image *image) {

@@ -3,8 +3,9 @@
 #include "os/system.h"
 
 enum {
-    HALF_SIZE = 1 << 20,
-    HIGH_WATER = 192 << 10,
+    // A 32-bit program is short of addresses, and may have hundreds of threads.
+    HALF_SIZE = sizeof(void *) == 4 ? 1 << 18 : 1 << 20,
+    HIGH_WATER = HALF_SIZE / 16 * 3,
     SIZE_MASK = 2 * HALF_SIZE - 1,
     SECOND_HALF = 1 << 29,
     WRITING = 1 << 30,

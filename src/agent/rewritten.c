@@ -5,6 +5,7 @@
 #include "clr/framework.h"
 #include "clr/statics.h"
 #include "il/tables.h"
+#include "os/last_error.h"
 #include "os/thread.h"
 
 #include <string.h>
@@ -107,10 +108,12 @@ void rewritten_publish(rewritten_module *m) {
 }
 
 uint64_t *rewritten_attach(rewritten_module *m) {
+    uint32_t last_error = os_last_error();
     clr_thread thread = clr_current_thread(all.runtime);
     os_mutex_lock(&all.lock);
     uint64_t *counts = counters_claim(&m->counters, thread);
     os_mutex_unlock(&all.lock);
+    os_set_last_error(last_error);
     return counts;
 }
 

@@ -1,6 +1,8 @@
 #include "agent/samples.h"
 
 #include "agent/stacks.h"
+#include "os/sampling.h"
+#include "os/system.h"
 #include "recording/writer.h"
 
 #include <string.h>
@@ -84,6 +86,11 @@ static thread_activity activity_of(const thread *t) {
     return t->is_collector ? THREAD_IN_GC : t->activity;
 }
 
+// Entries are aligned to 8, and a word may be smaller.
+static size_t size_up_to(const queued *entry, const uintptr_t *end) {
+    return ((size_t)((const char *)end - (const char *)entry) + 7) / 8 * 8;
+}
+
 // Walks from `registers`, or with NULL from here.
 static bool enqueue(samples *all, thread *t, const os_registers *registers, bool in_kernel,
                     const sample *what) {
@@ -109,7 +116,7 @@ static bool enqueue(samples *all, thread *t, const os_registers *registers, bool
         .is_truncated = walk.is_truncated,
     };
     words += entry->awaiter_count;
-    if (queue_commit(&t->samples, (size_t)((char *)words - (char *)entry)))
+    if (queue_commit(&t->samples, size_up_to(entry, words)))
         session_wake(all->session);
     return true;
 }
@@ -119,18 +126,30 @@ bool samples_capture_interrupted(samples *all, thread *t, const os_registers *re
     return enqueue(all, t, registers, in_kernel, what);
 }
 
+// On Windows the sampler writes to the thread's queue from a thread of its own, for a moment.
+static bool enqueue_own(samples *all, thread *t, const sample *what) {
+    for (int tries = 0; tries < 1000; tries++) {
+        if (enqueue(all, t, NULL, false, what))
+            return true;
+        if (!queue_is_reserved(&t->samples))
+            return enqueue(all, t, NULL, false, what);
+        os_sleep_ns(50 * MICROSECOND);
+    }
+    return false;
+}
+
 void samples_capture(samples *all, const sample *what) {
     if (!session_is_recording(all->session))
         return;
     thread *t = threads_current(session_threads(all->session));
-    if (t && enqueue(all, t, NULL, false, what))
+    if (t && enqueue_own(all, t, what))
         return;
     if (t) {
         session_lock(all->session);
         samples_drain_thread(all, t);
         session_unlock(all->session);
     }
-    if (!t || !enqueue(all, t, NULL, false, what))
+    if (!t || !enqueue_own(all, t, what))
         session_lose(all->session, 1);
 }
 
@@ -190,7 +209,7 @@ void samples_drain_thread(samples *all, thread *t) {
                          .is_truncated = entry->is_truncated};
         walk.spill = (uintptr_t *)(walk.frames + walk.count);
         const uintptr_t *words = walk.spill + walk.spill_count;
-        at = (const char *)(words + entry->awaiter_count);
+        at += size_up_to(entry, words + entry->awaiter_count);
 
         stack_circumstances circumstances = entry->circumstances;
         if (t->is_collector)
@@ -204,6 +223,7 @@ void samples_drain_thread(samples *all, thread *t) {
 }
 
 void samples_drain(samples *all) {
+    os_sampling_settle();
     threads *every = session_threads(all->session);
     for (size_t i = 0; i < threads_count(every); i++)
         samples_drain_thread(all, threads_at(every, i));

@@ -26,7 +26,7 @@ samples *session_samples(session *s);
 // thread's queue is full; then it empties the queue itself rather than lose the sample.
 void samples_capture(samples *all, const sample *what);
 
-// Queues a sample of the calling thread from its signal handler. False if there was no room.
+// Queues a sample of `t` from the handler of its tick. False if there was no room.
 // `in_kernel` puts a [kernel] frame on top.
 bool samples_capture_interrupted(samples *all, thread *t, const os_registers *registers,
                                  bool in_kernel, const sample *what);

@@ -123,10 +123,10 @@ static void rename_thread(threads *all, thread *t, char *name) {
 
 static void use_system_name(threads *all, thread *t, const char *name) {
     t->is_collector = strcmp(name, ".NET Server GC") == 0 || strcmp(name, ".NET BGC") == 0;
-    // The system cuts names to 15 bytes.
+    // Linux cuts names to 15 bytes.
     if (strcmp(name, ".NET Tiered Com") == 0)
         name = ".NET Tiered Compilation Worker";
-    rename_thread(all, t, strdup(t->os_id == os_process_id() ? "Main thread" : name));
+    rename_thread(all, t, strdup(os_task_is_first(t->os_id) ? "Main thread" : name));
 }
 
 static void read_system_name(threads *all, thread *t) {
@@ -213,7 +213,7 @@ static void on_listed(void *self, uint32_t os_id) {
     thread *t = map_get_pointer(&all->by_os_id, os_id);
     char name[OS_TASK_NAME_SIZE];
     if (!t && os_task_name(os_id, name)) {
-        if (strncmp(name, "clrlens", 7) == 0 && os_id != os_process_id())
+        if (strncmp(name, "clrlens", 7) == 0 && !os_task_is_first(os_id))
             all->own_count++;
         else if ((t = threads_with_os_id(all, os_id)))
             use_system_name(all, t, name);

@@ -4,8 +4,8 @@
 #include "clr/dispatch.h"
 #include "clr/events.h"
 #include "clr/framework.h"
+#include "os/last_error.h"
 
-#include <errno.h>
 #include <string.h>
 
 // Declining with this, and no other code, leaves no error in the system's log.
@@ -20,13 +20,13 @@ static atomic_bool is_loaded;
 static com_method vtable[SLOTS];
 static com_method *object = vtable;
 
-// Defines a callback that only tells the listeners. The program's errno survives it.
+// Defines a callback that only tells the listeners. The thread's last error survives it.
 #define NOTIFY(callback, parameters, ...)                                                          \
     static hresult on_##callback parameters {                                                      \
         (void)self;                                                                                \
-        int error = errno;                                                                         \
+        uint32_t error = os_last_error();                                                          \
         CLR_DISPATCH(, callback, ##__VA_ARGS__)                                                    \
-        errno = error;                                                                             \
+        os_set_last_error(error);                                                                  \
         return COM_OK;                                                                             \
     }
 
@@ -102,10 +102,10 @@ static hresult on_event(void *self, uintptr_t provider, uint32_t id, uint32_t ve
                         const uint8_t *data, const com_guid *activity, const com_guid *related,
                         clr_thread thread) {
     (void)self, (void)metadata_size, (void)metadata, (void)activity, (void)related;
-    int error = errno;
+    uint32_t error = os_last_error();
     clr_event event = {clr_provider_name(&runtime, provider), id, version, data, size, thread};
     CLR_DISPATCH(, event, &event)
-    errno = error;
+    os_set_last_error(error);
     return COM_OK;
 }
 
@@ -153,7 +153,7 @@ static hresult on_heap_walk(void) {
     return COM_FAILED;
 }
 
-// Callers clean up the stack, so a function here declares only the leading parameters it reads.
+// A function here declares only the leading parameters that it reads.
 static const com_method handlers[SLOTS] = {
     [COM_QUERY_INTERFACE] = (com_method)on_query,
     [COM_ADD_REF] = (com_method)on_count_reference,
@@ -206,6 +206,22 @@ static const com_method handlers[SLOTS] = {
     [95] = (com_method)on_event,
 };
 
+// How many parameters each slot has, with the object. None is wider than a pointer.
+// clang-format off
+static const uint8_t parameter_counts[SLOTS] = {
+    3, 1, 1, 2, 1, 2, 3, 2, 3, 2,   // 0
+    3, 2, 3, 2, 3, 2, 3, 3, 2, 3,   // 10
+    2, 3, 2, 3, 4, 3, 3, 2, 4, 2,   // 20
+    2, 3, 1, 3, 3, 1, 3, 1, 1, 3,   // 30
+    3, 3, 2, 1, 1, 1, 1, 2, 2, 5,   // 40
+    3, 4, 5, 3, 2, 2, 1, 2, 1, 2,   // 50
+    2, 2, 2, 1, 2, 1, 3, 1, 5, 4,   // 60
+    1, 1, 4, 4, 4, 1, 3, 6, 3, 2,   // 70
+    4, 1, 1, 4, 4, 5, 5, 5, 4, 5,   // 80
+    3, 2, 5, 4, 2, 13, 2,           // 90
+};
+// clang-format on
+
 // IUnknown, then ICorProfilerCallback to ICorProfilerCallback10.
 static const com_guid interfaces[] = {
     {0x00000000, 0x0000, 0x0000, {0xC0, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x46}},
@@ -222,8 +238,10 @@ static const com_guid interfaces[] = {
 };
 
 __attribute__((constructor)) static void fill_vtable(void) {
-    for (size_t i = 0; i < SLOTS; i++)
-        vtable[i] = handlers[i] ? handlers[i] : (com_method)on_other;
+    _Static_assert(SLOTS <= OS_MAX_ADAPTED, "each slot is adapted");
+    for (unsigned i = 0; i < SLOTS; i++)
+        vtable[i] =
+            os_adapt_call(i, handlers[i] ? handlers[i] : (com_method)on_other, parameter_counts[i]);
 }
 
 hresult clr_callback_query(const com_guid *id, void **out) {

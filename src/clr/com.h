@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clr/metadata.h"
+#include "os/convention.h"
 
 typedef int32_t hresult;
 
@@ -27,15 +28,15 @@ struct clr {
     clr_version version;
 };
 
-typedef void (*com_method)(void);
+typedef os_function com_method;
 
 // Calls a vtable slot that returns an HRESULT: COM_CALL(object, slot, arguments...).
 // The parameters take the types of the arguments, so give each argument the declared width:
 // NULL for a pointer, (uintptr_t)0 for an ID.
 #define COM_CALL(object, slot, ...) COM_CALL_RETURNING(hresult, object, slot, ##__VA_ARGS__)
 #define COM_CALL_RETURNING(result, object, slot, ...)                                              \
-    ((result(*)(COM_TYPES((void *)0, ##__VA_ARGS__)))(*(com_method **)(object))[slot])(            \
-        object, ##__VA_ARGS__)
+    ((result(OS_SYSTEM_CALL *)(COM_TYPES((void *)0, ##__VA_ARGS__)))(                              \
+        *(com_method **)(object))[slot])(object, ##__VA_ARGS__)
 
 #define COM_TYPES(...)                                                                             \
     COM_PICK(__VA_ARGS__, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, )(__VA_ARGS__)

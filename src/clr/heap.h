@@ -7,6 +7,7 @@
 
 #include "clr/listener.h"
 #include "clr/metadata.h"
+#include "os/convention.h"
 
 #define CLR_HEAP_DUMP_KEYWORD UINT64_C(0x100000)
 
@@ -58,7 +59,8 @@ bool clr_force_collection(clr *runtime);
 
 // `location` is the field, or lies outside the object for the reference that keeps a collectible
 // type loaded. Null references are left out. `visit` returns 1 to go on.
-typedef int32_t clr_reference_visitor(clr_object object, clr_object *location, void *self);
+typedef int32_t OS_SYSTEM_CALL clr_reference_visitor(clr_object object, clr_object *location,
+                                                     void *self);
 bool clr_each_reference(clr *runtime, clr_object object, clr_reference_visitor *visit, void *self);
 
 // Whether it lies where nothing is ever collected, as string literals do.

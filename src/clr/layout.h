@@ -9,7 +9,7 @@ enum {
 
 // The class in an object's first word, in which the collector keeps marks too.
 static inline clr_class clr_class_in_header(uintptr_t word) {
-    return word & ~(uintptr_t)7;
+    return word & ~(sizeof word - 1);
 }
 
 // Whether a word of doubtful origin is a class, and so may be passed to the runtime. It reads

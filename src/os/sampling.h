@@ -1,6 +1,7 @@
 // Interrupts each thread as it uses the processor, and never while it waits.
 //
-// There are two clocks. The precise one ticks at any rate, but only in user mode, and containers
+// Windows has only the timer, at which a thread of the agent stops each other thread in turn.
+// Linux has two clocks. The precise one ticks at any rate, but only in user mode, and containers
 // often refuse it. The timer ticks in the kernel too, at no more than the kernel's own tick rate.
 // With both, the timer's ticks place the time that the precise clock missed.
 //
@@ -16,13 +17,18 @@ typedef struct {
     bool in_kernel;
 } os_tick;
 
-// Runs in a signal handler, on the thread that ticked. Returns false if it kept no sample.
+// Runs in a signal handler on the thread that ticked, or on the agent's thread once that one runs
+// again. Either way it may take no lock. Returns false if it kept no sample.
 typedef bool (*os_tick_handler)(void *owner, const os_tick *tick);
 
 bool os_sampling_start(uint64_t rate, os_tick_handler handler, failure *why);
 
 // Stop every clock first.
 void os_sampling_stop(void);
+
+// Waits for a tick that is being handled on the agent's thread. Its stack is a copy, whose code may
+// be about to unload.
+void os_sampling_settle(void);
 
 // False once the program has taken over the signal that ticks arrive by.
 bool os_sampling_is_working(void);

@@ -4,7 +4,7 @@
 #include "os/stack.h"
 
 enum {
-    OS_TASK_NAME_SIZE = 16
+    OS_TASK_NAME_SIZE = 128
 };
 
 // Quick. 0 if unknown.
@@ -14,6 +14,9 @@ bool os_each_task(void (*visit)(void *context, uint32_t id), void *context);
 
 bool os_task_exists(uint32_t id);
 
+// Whether the process began with this thread. Known once the threads have been listed.
+bool os_task_is_first(uint32_t id);
+
 bool os_task_name(uint32_t id, char name[OS_TASK_NAME_SIZE]);
 
 typedef enum {
@@ -22,5 +25,6 @@ typedef enum {
     OS_TASK_BLOCKED,
 } os_task_state;
 
-// Does not disturb the thread. If it is blocked, gives the registers that the system shows.
+// For a thread that has a clock; interrupts none of its calls. If it is blocked, gives what
+// os_stack_walk takes, valid until the next call.
 os_task_state os_task_inspect(uint32_t id, os_registers *registers);

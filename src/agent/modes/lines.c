@@ -4,7 +4,6 @@
 #include "agent/modes/lines_module.h"
 #include "agent/rewritten.h"
 #include "agent/selection.h"
-#include "base/glob.h"
 #include "os/system.h"
 
 #include <stdio.h>
@@ -34,6 +33,7 @@ static bool is_worth_a_note(const recording_options *options, const catalog_modu
 // The core library loads first, and tells where .NET is installed.
 static void find_dotnet_root(lines *l, const catalog_module *module) {
     const char *shared = strstr(module->path, "/shared/Microsoft.NETCore.App/");
+    shared = shared ? shared : strstr(module->path, "\\shared\\Microsoft.NETCore.App\\");
     if (shared && !l->dotnet_root[0])
         snprintf(l->dotnet_root, sizeof l->dotnet_root, "%.*s", (int)(shared - module->path),
                  module->path);
@@ -44,8 +44,11 @@ static bool is_in_sdk(const lines *l, const catalog_module *module) {
     size_t size = strlen(l->dotnet_root);
     if (size == 0 || strncmp(module->path, l->dotnet_root, size) != 0)
         return false;
-    return glob_matches("/sdk/*", module->path + size) ||
-           glob_matches("/packs/*", module->path + size);
+    const char *rest = module->path + size;
+    const char *folder = rest + (*rest == '/' || *rest == '\\');
+    size_t length = folder == rest ? 0 : strcspn(folder, "/\\");
+    return (length == 3 && strncmp(folder, "sdk", 3) == 0) ||
+           (length == 5 && strncmp(folder, "packs", 5) == 0);
 }
 
 static void on_module_loaded(void *self, clr_module id) {

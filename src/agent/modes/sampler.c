@@ -2,11 +2,10 @@
 
 #include "agent/engine.h"
 #include "agent/modes/sampler_waits.h"
+#include "base/glob.h"
 #include "os/images.h"
 #include "os/tasks.h"
 #include "recording/writer.h"
-
-#include <string.h>
 
 typedef enum {
     PRECISE_UNTRIED,
@@ -133,7 +132,8 @@ static bool listen(sampler *self, failure *why) {
                                       .compiling = on_compiling,
                                       .compiled = on_compiled};
     const os_image *runtime = os_image_at(clr_own_code(session_runtime(self->session)));
-    if (runtime && strcmp(runtime->name, "libcoreclr.so") == 0)
+    if (runtime &&
+        (glob_matches("*clr.so", runtime->name) || glob_matches("*clr.dll", runtime->name)))
         return session_listen(self->session, &collections, self, CLR_SUSPENSIONS, why);
     return session_listen(self->session, &both, self, CLR_SUSPENSIONS | CLR_COMPILATIONS, why);
 }

@@ -107,7 +107,7 @@ static uint64_t slot_of(snapshot_objects *o, uintptr_t location) {
     return offset / WORD < HEAP_SLOT_UNKNOWN ? offset / WORD : HEAP_SLOT_UNKNOWN;
 }
 
-static int32_t on_reference(clr_object object, clr_object *location, void *self) {
+static int32_t OS_SYSTEM_CALL on_reference(clr_object object, clr_object *location, void *self) {
     (void)object;
     snapshot_objects *o = self;
     uint8_t *at = put_number(o->end, slot_of(o, (uintptr_t)location) * 2 + 1);

@@ -1,8 +1,8 @@
 #include "agent/modes/trace_calls.h"
 
+#include "os/last_error.h"
 #include "os/thread.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 enum {
@@ -109,8 +109,8 @@ static bool push_call(trace_tree *tree, uintptr_t method, uintptr_t base) {
 }
 
 static void enter(uintptr_t method, uintptr_t base) {
-    // Interop code reads errno through traced methods.
-    int last_error = errno;
+    // Interop code reads the last error through traced methods.
+    uint32_t last_error = os_last_error();
     trace_tree *tree = own_tree();
     if (!tree && (tree = trace_tree_create()))
         adopt(tree);
@@ -124,7 +124,7 @@ static void enter(uintptr_t method, uintptr_t base) {
         lost_calls++;
     if (tree)
         resume_clock(tree, hooks_cost.callee);
-    errno = last_error;
+    os_set_last_error(last_error);
 }
 
 void trace_calls_unwind(uintptr_t stack_pointer) {

@@ -30,6 +30,10 @@ bool os_task_exists(uint32_t id) {
     return syscall(SYS_tgkill, getpid(), id, 0) == 0 || errno != ESRCH;
 }
 
+bool os_task_is_first(uint32_t id) {
+    return id == (uint32_t)getpid();
+}
+
 // Reads a file of one line, and drops the line's end.
 static bool read_line(uint32_t id, const char *file, char *line, size_t capacity) {
     char path[64];

@@ -1,0 +1,50 @@
+// What the parts of the Windows stack walker share.
+#pragma once
+
+#include "os/images.h"
+#include "os/stack.h"
+
+#include <windows.h>
+
+enum {
+    LOWEST_CODE = 0x10000
+};
+
+// A thread's registers, and the part of its stack that is in use.
+typedef struct {
+    CONTEXT context;
+    uintptr_t low;
+    uintptr_t high;
+    uintptr_t shift; // from an address in that range to where its contents are
+    bool is_cut;     // the stack goes on above `high`
+} stack_view;
+
+// For each processor.
+
+// `top` is left 0.
+os_registers context_registers(const CONTEXT *context);
+
+void context_jump(CONTEXT *context, uintptr_t pc);
+
+// Adds frames to an empty `stack`. Returns whether it reached the end of the view.
+bool walk_view(const stack_view *view, bool is_interrupted, os_stack *stack);
+
+// Whether `address` is in the native function that starts at `start`.
+bool is_in_function(uintptr_t start, uintptr_t address);
+
+// A library has gone.
+void walk_forget(void);
+
+// For both.
+
+// NULL, with the stack marked as truncated, when there is no room.
+os_frame *stack_push(os_stack *stack, uintptr_t pc, uintptr_t fp, bool is_interrupted);
+
+// Whether the instruction before `address` is a call.
+bool follows_call(uintptr_t address);
+
+// Starts following the loader, for the life of the process.
+bool images_follow(void);
+
+// The headers of the image loaded at `base`.
+bool image_headers(uintptr_t base, IMAGE_NT_HEADERS *headers);

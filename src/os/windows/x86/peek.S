@@ -1,0 +1,30 @@
+// A read that may fault. Its frame has its own handler, which resumes it at peek_failed.
+
+    .intel_syntax noprefix
+    .text
+
+    .globl _os_read_memory
+_os_read_memory:
+    push ebp
+    mov ebp, esp
+    push esi
+    push edi
+    push offset _peek_handle
+    push dword ptr fs:[0]
+    mov fs:[0], esp
+    mov esi, [ebp + 8]
+    mov edi, [ebp + 12]
+    mov ecx, [ebp + 16]
+    rep movsb
+    mov eax, 1
+1:  pop dword ptr fs:[0]
+    pop ecx
+    pop edi
+    pop esi
+    pop ebp
+    ret
+
+    .globl _peek_failed
+_peek_failed:
+    xor eax, eax
+    jmp 1b
