@@ -2,6 +2,7 @@
 #include "os/output.h"
 #include "page/page.h"
 #include "profile/focus.h"
+#include "profile/progress.h"
 #include "views/changes.h"
 
 #include <string.h>
@@ -42,11 +43,15 @@ static int present(profile *before, profile *after, difference *d, const diff_ch
     size_t usual = choices->json ? SIZE_MAX : TEXT_ROWS;
     changes_request request = {before, after, d, choices->fail_above,
                                choices->limit ? choices->limit : usual};
+    progress_end();
     (choices->json ? changes_print_json : changes_print_text)(&request, stdout);
     fflush(stdout);
     int status = d->failed ? STATUS_REGRESSED : STATUS_OK;
     failure why;
-    if (choices->page && !page_write_diff(before, after, d, choices->page, &why))
+    progress_begin("making the page");
+    bool written = !choices->page || page_write_diff(before, after, d, choices->page, &why);
+    progress_end();
+    if (!written)
         status = command_fail("%s", why.message);
     difference_free(d);
     return status;
@@ -54,6 +59,7 @@ static int present(profile *before, profile *after, difference *d, const diff_ch
 
 static int compare_heaps(profile *before, profile *after, const diff_choices *choices) {
     failure why;
+    progress_begin("comparing");
     heap *earlier = heap_load(before, &why);
     heap *later = earlier ? heap_load(after, &why) : NULL;
     int status;
@@ -61,6 +67,7 @@ static int compare_heaps(profile *before, profile *after, const diff_choices *ch
         difference d = difference_of_heaps(earlier, later, choices->fail_above);
         status = present(before, after, &d, choices);
     } else {
+        progress_end();
         status = command_fail("%s: %s", earlier ? "AFTER" : "BEFORE", why.message);
     }
     heap_free(earlier);
@@ -93,6 +100,7 @@ static int compare(profile *before, profile *after, char **paths, const diff_cho
             return command_fail("cannot apply --fail-above: %s has no samples of %s%s", paths[i],
                                 m->title, sides[i]->samples.count ? "" : " that pass the filters");
     }
+    progress_begin("comparing");
     difference d = difference_of_profiles(before, after, m, choices->fail_above);
     return present(before, after, &d, choices);
 }

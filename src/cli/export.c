@@ -2,6 +2,8 @@
 #include "cli/reading.h"
 #include "os/output.h"
 #include "os/terminal.h"
+#include "profile/limits.h"
+#include "profile/progress.h"
 
 #include <string.h>
 
@@ -27,14 +29,32 @@ static const command_option options[] = {
     {0},
 };
 
+static bool is_within_limit(const export_request *request, failure *why) {
+    const profile *p = request->profile;
+    measure_sum *sums = measure_stacks(p, request->measure);
+    uint64_t frames = 0;
+    for (size_t id = 0; id < p->stacks.count; id++)
+        frames += sums[id].weight || sums[id].count ? p->stacks.items[id].depth : 0;
+    free(sums);
+    return frames <= LIMIT_FRAMES_WALKED ||
+           fail(why, "its stacks have over %s frames in all; narrow them with --thread or --method",
+                text_count(LIMIT_FRAMES_WALKED).text);
+}
+
 static bool write_export(const export_choices *choices, const export_request *request,
                          failure *why) {
+    if (!is_within_limit(request, why))
+        return false;
+    // No progress here: it would be drawn into the output, or over a pager.
     if (!choices->output)
         return choices->format->write(stdout, request, why);
     output_file file;
     if (!output_open(&file, choices->output, why))
         return false;
-    return output_close(&file, choices->format->write(file.stream, request, why), why);
+    progress_begin("exporting");
+    bool written = choices->format->write(file.stream, request, why);
+    progress_end();
+    return output_close(&file, written, why);
 }
 
 static int run(char **arguments) {

@@ -58,7 +58,10 @@ static int run_ps(char **arguments) {
         return command_fail("cannot list the system's processes");
     table t = {0};
     fill(&t, pids, count);
-    (json ? table_print_json : table_print_text)(&t, SIZE_MAX, stdout);
+    if (json)
+        table_print_json(&t, SIZE_MAX, stdout);
+    else
+        table_print_text(&t, SIZE_MAX, stdout);
     table_free(&t);
     free(pids);
     return STATUS_OK;

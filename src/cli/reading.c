@@ -1,5 +1,7 @@
 #include "cli/reading.h"
 
+#include "profile/progress.h"
+
 #include <strings.h>
 
 static bool parse_measure(const char *text, void *field, failure *expected) {
@@ -32,12 +34,19 @@ const command_option reading_options[] = {
     {0},
 };
 
+profile *reading_open(const char *path, failure *why) {
+    progress_begin("reading the recording");
+    profile *p = profile_load(path, why);
+    progress_end();
+    return p;
+}
+
 profile *reading_load(const command *c, const char *path, reading_choices *choices) {
     const profile_filter *filter = &choices->filter;
     if (filter->to_ns && filter->to_ns <= filter->from_ns)
         command_misused(c, "--to must be later than --from");
     failure why;
-    profile *p = profile_load(path, &why);
+    profile *p = reading_open(path, &why);
     if (!p) {
         command_say("%s", why.message);
         return NULL;

@@ -1,5 +1,6 @@
 #include "base/glob.h"
 #include "cli/obstacles.h"
+#include "cli/reading.h"
 #include "cli/setup.h"
 #include "cli/summary.h"
 #include "os/system.h"
@@ -38,7 +39,7 @@ static bool is_untouched(os_file *recording) {
 
 static void summarize(const char *path, uint64_t unspent_delay_ns) {
     failure why;
-    profile *p = profile_load(path, &why);
+    profile *p = reading_open(path, &why);
     if (p && unspent_delay_ns)
         profile_note(p, "The command ended before the --delay of %s.",
                      text_time(unspent_delay_ns).text);

@@ -51,7 +51,7 @@ static bool read_result(live_recording *live, heap_totals *totals, failure *why)
     if (!live_was_written(live, why))
         return false;
     profile *recorded = profile_load(live->path, why);
-    bool whole = recorded && heap_read_totals(recorded, totals, why);
+    bool whole = recorded && recorded->complete && heap_read_totals(recorded, totals, why);
     if (!whole)
         failure_set(why, "%s",
                     interrupt_requested() ? "interrupted" : reason_for_cut(live, recorded));

@@ -1,8 +1,9 @@
 // clrlens view FILE [-o PAGE.html]
-#include "cli/command.h"
+#include "cli/reading.h"
 #include "os/browser.h"
 #include "page/page.h"
 #include "profile/allocate.h"
+#include "profile/progress.h"
 
 static int run_view(char **arguments);
 
@@ -20,8 +21,10 @@ static const command_option options[] = {
 };
 
 static bool write_page(const char *recording, const char *page, failure *why) {
-    profile *p = profile_load(recording, why);
+    profile *p = reading_open(recording, why);
+    progress_begin("making the page");
     bool written = p && page_write(p, page, why);
+    progress_end();
     profile_free(p);
     return written;
 }

@@ -1,10 +1,13 @@
 #include "profile/allocate.h"
 
+#include "profile/progress.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
 void allocation_failed(void) {
-    fputs("clrlens: out of memory\n", stderr);
+    progress_end();
+    fputs("clrlens: out of memory; a shorter recording needs less\n", stderr);
     exit(EXIT_FAILURE);
 }
 

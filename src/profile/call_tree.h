@@ -32,3 +32,6 @@ call_tree call_tree_methods(const profile *p, const call_tree *tree);
 // With `roots` those methods are followed, callees included; without, every method's self weight
 // is. Chains lighter than `least` are left out, and it stops at `limit` nodes.
 call_tree call_tree_callers(const call_tree *tree, const bool *roots, uint64_t least, size_t limit);
+
+// The steps in all those chains: the most work that the call above does, and nodes that it makes.
+uint64_t call_tree_caller_steps(const call_tree *tree, const bool *roots);

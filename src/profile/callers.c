@@ -107,3 +107,13 @@ call_tree call_tree_callers(const call_tree *tree, const bool *roots, uint64_t l
     vector_free(&c.waiting);
     return callers;
 }
+
+uint64_t call_tree_caller_steps(const call_tree *tree, const bool *roots) {
+    climb c = {.tree = tree};
+    start(&c, roots);
+    uint64_t steps = 0;
+    for (size_t i = 0; i < c.climbers.count; i++)
+        steps += tree->items[c.climbers.items[i].at].depth + 1;
+    vector_free(&c.climbers);
+    return steps;
+}

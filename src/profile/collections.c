@@ -107,6 +107,21 @@ suspensions suspensions_read(const profile *p) {
     return all;
 }
 
+suspensions *pauses_by_process(const profile *p) {
+    suspensions all = suspensions_read(p), *pauses = allocate(p->processes.count, sizeof *pauses);
+    for (size_t i = 0; i < all.count; i++)
+        if (suspension_is_for_gc(&all.items[i]))
+            vector_add(&pauses[all.items[i].process], all.items[i]);
+    vector_free(&all);
+    return pauses;
+}
+
+void pauses_free(const profile *p, suspensions *pauses) {
+    for (size_t i = 0; i < p->processes.count; i++)
+        vector_free(&pauses[i]);
+    free(pauses);
+}
+
 // Divides a pause among the collections that start in it, from `first`, and returns the next one.
 // There are two when a young collection opens a background one, or a full one follows at once.
 static collection *divide_pause(const suspension *pause, collection *first, const collection *end) {

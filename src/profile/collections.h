@@ -33,6 +33,10 @@ typedef VECTOR(collection) collections;
 suspensions suspensions_read(const profile *p);
 collections collections_read(const profile *p);
 
+// The suspensions for collections, as one list for each process, by its index.
+suspensions *pauses_by_process(const profile *p);
+void pauses_free(const profile *p, suspensions *pauses);
+
 bool suspension_is_for_gc(const suspension *s);
 
 const char *suspension_reason_name(suspension_reason reason);

@@ -6,7 +6,8 @@
 
 // Only a #line directive makes a statement longer, and it can claim any length.
 enum {
-    MAX_STATEMENT_LINES = 100000
+    MAX_STATEMENT_LINES = 100000,
+    MOST_LINES_ON_AVERAGE = 100,
 };
 
 typedef struct {
@@ -70,6 +71,16 @@ static covered_file cover_file(const statement *first, const statement *end) {
     return file;
 }
 
+// Each line of a statement is written out, so a few bytes could otherwise make gigabytes.
+static bool has_likely_lengths(const line_table *t) {
+    uint64_t lines = 0;
+    for (size_t i = 0; i < t->statements.count; i++) {
+        uint32_t more = t->statements.items[i].end_line - t->statements.items[i].line;
+        lines += more < MAX_STATEMENT_LINES ? more : 0;
+    }
+    return lines <= MAX_STATEMENT_LINES + (uint64_t)MOST_LINES_ON_AVERAGE * t->statements.count;
+}
+
 bool coverage_load(coverage *out, profile *p, const profile_filter *filter, failure *why) {
     *out = (coverage){0};
     if (strcmp(p->mode, "lines") != 0)
@@ -78,6 +89,13 @@ bool coverage_load(coverage *out, profile *p, const profile_filter *filter, fail
     line_table t = lines_load(p, NULL);
     lines_keep_methods(&t, p, filter->method);
     lines_note_filter(p, filter);
+    if (!has_likely_lengths(&t)) {
+        lines_free(&t);
+        return fail(why,
+                    "its statements claim over %d lines each; leave generated code out with "
+                    "--method, or record with --exclude",
+                    MOST_LINES_ON_AVERAGE);
+    }
     const statement *all = t.statements.items;
     for (size_t first = 0, end = 0; first < t.statements.count; first = end) {
         while (end < t.statements.count && all[end].file == all[first].file)

@@ -139,28 +139,24 @@ static void find_storm(findings *all, const profile *p, uint64_t span_ns) {
 }
 
 // Adds who allocates most, and returns that method.
-static uint32_t blame_allocator(const profile *p, buffer *evidence) {
-    allocation_sites sites = allocations_read(p);
+static uint32_t blame_allocator(const profile *p, const allocation_sites *sites, buffer *evidence) {
     uint32_t method = 0;
-    if (sites.count) {
-        const allocation_site *top = &sites.items[0];
+    if (sites->count) {
+        const allocation_site *top = &sites->items[0];
         method = top->origin ? p->frames.items[top->origin].method : top->method;
         buffer_format(evidence, " Most allocated: %s of %s in %s.", text_bytes(top->bytes).text,
                       p->types.items[top->type].name, profile_method_name(p, method));
     }
-    vector_free(&sites);
     return method;
 }
 
 static void find_heavy_gc(findings *all, const profile *p, uint32_t index,
-                          const suspensions *held) {
+                          const suspensions *held, const allocation_sites *sites) {
     const profile_process *process = &p->processes.items[index];
     uint64_t span_ns = kept_ns(p, process->start_ns, process->end_ns);
     uint64_t count = 0, pause_ns = 0, longest_ns = 0;
     for (size_t i = 0; i < held->count; i++) {
         const suspension *s = &held->items[i];
-        if (s->process != index || !suspension_is_for_gc(s))
-            continue;
         uint64_t ns = kept_ns(p, s->start_ns, s->end_ns);
         count++;
         pause_ns += ns;
@@ -172,7 +168,7 @@ static void find_heavy_gc(findings *all, const profile *p, uint32_t index,
     buffer_format(&evidence, "%s pause%s took %s of %s; the longest %s.", text_count(count).text,
                   plural(count), text_time(pause_ns).text, text_time(span_ns).text,
                   text_time(longest_ns).text);
-    uint32_t method = blame_allocator(p, &evidence);
+    uint32_t method = blame_allocator(p, sites, &evidence);
     char *title = allocate_text("Heavy GC: %s was paused %s of the time", process->name,
                                 text_share(pause_ns, span_ns).text);
     add(all, (finding){"gc", "gc", title, NULL, method, 0}, &evidence);
@@ -185,10 +181,12 @@ findings findings_read(const profile *p) {
         return all;
     find_waits(&all, p, span_ns);
     find_storm(&all, p, span_ns);
-    suspensions held = suspensions_read(p);
+    suspensions *pauses = pauses_by_process(p);
+    allocation_sites sites = allocations_read(p);
     for (uint32_t process = 0; process < p->processes.count; process++)
-        find_heavy_gc(&all, p, process, &held);
-    vector_free(&held);
+        find_heavy_gc(&all, p, process, &pauses[process], &sites);
+    vector_free(&sites);
+    pauses_free(p, pauses);
     return all;
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     heap_builder *builder;
     uint64_t classes;
     uint64_t objects;
+    uint64_t bytes;
     uint64_t object_end; // of the latest object
     uint64_t reference;  // its latest reference, or before any its own address
 } loader;
@@ -87,10 +88,12 @@ static bool read_objects(loader *l, profile_record *r) {
         }
         uint64_t address = l->object_end + distance;
         uint64_t size = record_number(fields);
-        if (head / 2 - 1 >= l->classes || address + size <= address)
+        if (head / 2 - 1 >= l->classes || address + size <= address ||
+            size > INT64_MAX / 2 - l->bytes)
             return false;
         heap_builder_add_object(l->builder, (uint32_t)(head / 2 - 1), address, size);
         l->objects++;
+        l->bytes += size;
         l->object_end = address + size;
         l->reference = address;
     }

@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "base/vector.h"
+#include "profile/limits.h"
 
 #include <string.h>
 
@@ -17,6 +18,8 @@ enum {
     // For every reference between two objects of one type, so that a tree's Left and Right are
     // one step.
     ANY_SLOT = UINT16_MAX + 1,
+    // For all that lies past LIMIT_PATH_STEPS.
+    FAR_AWAY,
 };
 
 typedef struct {
@@ -27,6 +30,7 @@ typedef struct {
     uint32_t group;              // index + 1
     uint16_t slots[NAMED_SLOTS]; // those met, with ANY_SLOT
     uint8_t slot_count;
+    uint16_t depth;
 } step;
 
 struct heap_steps {
@@ -71,6 +75,7 @@ static void search_from_roots(tracer *t) {
 static uint32_t add_step(tracer *t, uint32_t parent, uint32_t type, uint32_t via) {
     uint32_t number = (uint32_t)t->steps->all.count;
     step added = {.parent = parent, .type = type, .via = via};
+    added.depth = t->steps->all.items[parent].depth + 1;
     return vector_push(&t->steps->all, added) ? number : NO_STEP;
 }
 
@@ -89,7 +94,7 @@ static uint32_t new_step(tracer *t, uint32_t from, uint32_t type, uint32_t via) 
     if (via == ANY_SLOT && all[from].via == ANY_SLOT && all[from].parent != NO_STEP)
         return t->steps->all.items[from].twin = from;
     uint32_t latest = NO_STEP;
-    for (uint32_t s = from; all[s].parent != NO_STEP; s = all[s].parent) {
+    for (uint32_t s = from; via != FAR_AWAY && all[s].parent != NO_STEP; s = all[s].parent) {
         if (all[s].type != type || all[s].via != via || all[all[s].parent].type != all[from].type)
             continue;
         if (latest != NO_STEP)
@@ -113,6 +118,10 @@ static uint32_t step_to(tracer *t, uint32_t from, uint32_t object) {
     bool within_type = from != NO_STEP && t->steps->all.items[from].type == type &&
                        t->via[object] < HEAP_SLOT_LOADER;
     uint32_t via = within_type ? ANY_SLOT : t->via[object];
+    if (t->steps->all.items[from].depth > LIMIT_PATH_STEPS)
+        from = t->steps->all.items[from].parent;
+    if (t->steps->all.items[from].depth == LIMIT_PATH_STEPS)
+        via = FAR_AWAY;
     uint32_t move = (uint32_t)map_get(&t->moves, map_pair(type, via));
     if (!move && !map_put(&t->moves, map_pair(type, via), move = (uint32_t)t->moves.count + 1))
         return NO_STEP;
@@ -243,6 +252,8 @@ static char *describe_step(const heap *graph, const step *all, uint32_t number) 
     buffer text = {0};
     if (s->parent == NO_STEP)
         buffer_add_text(&text, graph->labels[s->via]);
+    else if (s->via == FAR_AWAY)
+        buffer_add_text(&text, "(one or more further steps)");
     else
         describe_move(graph, &graph->types[all[s->parent].type], s, &text);
     if (s->twin == number)

@@ -61,14 +61,6 @@ static void append(thread_spans *spans, thread_span span) {
         vector_add(spans, span);
 }
 
-static suspensions pauses_of(const suspensions *all, uint32_t process) {
-    suspensions pauses = {0};
-    for (size_t i = 0; i < all->count; i++)
-        if (all->items[i].process == process && suspension_is_for_gc(&all->items[i]))
-            vector_add(&pauses, all->items[i]);
-    return pauses;
-}
-
 static size_t first_ending_after(const suspensions *pauses, uint64_t time_ns) {
     size_t low = 0, high = pauses->count;
     while (low < high) {
@@ -99,24 +91,17 @@ static void append_split(thread_spans *spans, thread_span span, const suspension
 
 thread_spans thread_states(const profile *p) {
     thread_spans sampled = sampled_spans(p), spans = {0};
-    suspensions all = suspensions_read(p), pauses = {0};
+    suspensions *pauses = pauses_by_process(p);
     stack_role *roles = stack_roles(p);
-    uint32_t process = UINT32_MAX;
     for (size_t i = 0; i < sampled.count; i++) {
         thread_span span = sampled.items[i];
-        if (p->threads.items[span.thread].process != process) {
-            process = p->threads.items[span.thread].process;
-            vector_free(&pauses);
-            pauses = pauses_of(&all, process);
-        }
         if (span.state == THREAD_WAITING && roles[span.stack].may_be_held)
-            append_split(&spans, span, &pauses);
+            append_split(&spans, span, &pauses[p->threads.items[span.thread].process]);
         else
             append(&spans, span);
     }
     free(roles);
-    vector_free(&pauses);
-    vector_free(&all);
+    pauses_free(p, pauses);
     vector_free(&sampled);
     return spans;
 }

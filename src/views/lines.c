@@ -1,5 +1,6 @@
 // Hits and time by line: rows for scripts, annotated source for people.
 #include "profile/allocate.h"
+#include "profile/progress.h"
 #include "profile/text.h"
 #include "views/annotated.h"
 #include "views/view.h"
@@ -88,7 +89,10 @@ static bool *choose_costliest(line_table *lines, size_t limit) {
 
 static bool print(FILE *out, const view_request *request, failure *why) {
     line_table lines;
-    if (!load(&lines, request, why))
+    progress_begin("analysing");
+    bool loaded = load(&lines, request, why);
+    progress_end();
+    if (!loaded)
         return false;
     bool *chosen = choose_costliest(&lines, request->limit);
     uint64_t total = measure_total(request->profile, request->measure);

@@ -43,4 +43,5 @@ const view view_states = {
     .summary = "Each thread's state over time: running, ready, waiting, held by the GC",
     .text_rows = 50,
     .fill = fill,
+    .streams = true,
 };

@@ -1,16 +1,19 @@
 #include "views/table.h"
 
 #include "profile/allocate.h"
+#include "profile/progress.h"
 #include "profile/text.h"
 
 #include <string.h>
+
+static void add_cell(table *t, table_cell cell);
 
 void table_column(table *t, const char *key, const char *title, column_type type) {
     vector_add(&t->columns, (table_heading){key, title, type});
 }
 
 void table_number(table *t, uint64_t number) {
-    vector_add(&t->cells, (table_cell){.value = number, .present = true});
+    add_cell(t, (table_cell){.value = number, .present = true});
 }
 
 void table_list(table *t, const char *const *texts) {
@@ -18,7 +21,7 @@ void table_list(table *t, const char *const *texts) {
     for (; texts[cell.length]; cell.length++)
         buffer_add(&t->texts, texts[cell.length], strlen(texts[cell.length]) + 1);
     allocated(!t->texts.failed);
-    vector_add(&t->cells, cell);
+    add_cell(t, cell);
 }
 
 void table_text(table *t, const char *text) {
@@ -39,7 +42,7 @@ void table_share(table *t, uint64_t part, uint64_t whole) {
 }
 
 void table_blank(table *t) {
-    vector_add(&t->cells, (table_cell){0});
+    add_cell(t, (table_cell){0});
 }
 
 void table_remark(table *t, const char *format, ...) {
@@ -94,27 +97,47 @@ static void print_json(const char *before, const json_t *value, buffer *line, FI
     fwrite(line->data, 1, line->size, out);
 }
 
-// One row at a time and one a line, so that millions cost no memory and read well in a pager.
-void table_print_json(const table *t, size_t limit, FILE *out) {
-    buffer line = {0};
-    json_t *row = json_object();
-    print_json("{\"meta\": ", t->meta ? t->meta : row, &line, out);
+static void print_meta(table *t, FILE *out) {
+    progress_end();
+    t->row = json_object();
+    print_json("{\"meta\": ", t->meta ? t->meta : t->row, &t->line, out);
     fputs(",\n \"rows\": [", out);
-    for (size_t index = 0; index < table_row_count(t) && index < limit; index++) {
+}
+
+// One row at a time and one a line, so that millions cost no memory and read well in a pager.
+static void print_rows(table *t, size_t limit, FILE *out) {
+    if (!t->row)
+        print_meta(t, out);
+    for (size_t index = 0; index < table_row_count(t) && t->printed < limit; index++) {
         const table_cell *cells = t->cells.items + index * t->columns.count;
         for (size_t i = 0; i < t->columns.count; i++) {
             const table_heading *column = &t->columns.items[i];
             if (column->key && !cells[i].present)
-                json_object_del(row, column->key);
+                json_object_del(t->row, column->key);
             else if (column->key)
                 allocated(json_object_set_new_nocheck(
-                              row, column->key, cell_to_json(t, column->type, &cells[i])) == 0);
+                              t->row, column->key, cell_to_json(t, column->type, &cells[i])) == 0);
         }
-        print_json(index ? ",\n  " : "\n  ", row, &line, out);
+        print_json(t->printed++ ? ",\n  " : "\n  ", t->row, &t->line, out);
     }
+}
+
+static void add_cell(table *t, table_cell cell) {
+    vector_add(&t->cells, cell);
+    if (!t->stream || t->cells.count < t->columns.count)
+        return;
+    print_rows(t, t->stream_limit, t->stream);
+    t->cells.count = 0;
+    buffer_truncate(&t->texts, 0);
+}
+
+void table_stream_json(table *t, json_t *meta, size_t limit, FILE *out) {
+    *t = (table){.meta = meta, .stream = out, .stream_limit = limit};
+}
+
+void table_print_json(table *t, size_t limit, FILE *out) {
+    print_rows(t, limit, out);
     fputs("\n]}\n", out);
-    json_decref(row);
-    buffer_free(&line);
 }
 
 void table_free(table *t) {
@@ -124,6 +147,8 @@ void table_free(table *t) {
     vector_free(&t->columns);
     vector_free(&t->cells);
     buffer_free(&t->texts);
+    buffer_free(&t->line);
+    json_decref(t->row);
     json_decref(t->meta);
-    t->meta = NULL;
+    *t = (table){0};
 }

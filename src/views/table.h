@@ -46,6 +46,13 @@ typedef struct {
     buffer texts;
     VECTOR(char *) remarks;
     json_t *meta;
+
+    // Of JSON that is being printed.
+    FILE *stream; // set if each row goes out as soon as it is whole
+    size_t stream_limit;
+    size_t printed;
+    json_t *row;
+    buffer line;
 } table;
 
 // A column without a `key` is left out of JSON, and one without a `title` out of text. Neither
@@ -72,6 +79,10 @@ size_t table_row_count(const table *t);
 void table_print_text(const table *t, size_t limit, FILE *out);
 
 // Prints {"meta": {...}, "rows": [...]} with the first `limit` rows.
-void table_print_json(const table *t, size_t limit, FILE *out);
+void table_print_json(table *t, size_t limit, FILE *out);
+
+// Has an empty table print its rows as they come, and keep none; table_print_json prints the end.
+// Takes over `meta`.
+void table_stream_json(table *t, json_t *meta, size_t limit, FILE *out);
 
 void table_free(table *t);

@@ -16,4 +16,5 @@ const view view_tree = {
     .summary = "The call tree, from the threads' starts or from --method",
     .text_rows = 200,
     .fill = fill,
+    .streams = true,
 };

@@ -1,6 +1,7 @@
 #include "views/view.h"
 
 #include "profile/allocate.h"
+#include "profile/progress.h"
 #include "views/print.h"
 
 #include <inttypes.h>
@@ -68,8 +69,15 @@ bool view_print(const view *v, const view_request *request, FILE *out, failure *
     if (v->print && !request->json)
         return v->print(out, request, why);
     table t = {0};
+    bool streams = request->json && v->streams;
+    if (streams)
+        table_stream_json(&t, view_meta(request->profile, request->measure), request->limit, out);
+    progress_begin("analysing");
     bool filled = v->fill(&t, request, why);
-    if (filled && request->json) {
+    progress_end();
+    if (filled && streams) {
+        table_print_json(&t, request->limit, out);
+    } else if (filled && request->json) {
         json_t *own = t.meta;
         t.meta = view_meta(request->profile, request->measure);
         allocated(!own || json_object_update_new(t.meta, own) == 0);

@@ -24,6 +24,10 @@ typedef struct {
 
     // Optional: prints the text in a layout of its own, in place of `fill` and the table.
     bool (*print)(FILE *out, const view_request *request, failure *why);
+
+    // Its JSON is printed as it is filled, since it can be far larger than the recording. From its
+    // first row on, `fill` must not fail, nor add a note or to `meta`.
+    bool streams;
 } view;
 
 // Every view, in the order of the help text; NULL past the last.
