@@ -25,8 +25,8 @@ export const windowsPath = (file) => `Z:${path.resolve(file).replaceAll('/', '\\
 const wineEnv = {
   WINEPREFIX: path.join(store, 'prefix'),
   WINEDEBUG: process.env.WINEDEBUG ?? '-all',
-  // No offers to install Mono or Gecko, no menu entries, and no debugger that waits after a crash.
-  WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe,winedbg.exe=',
+  // No menu entries, and no debugger that waits after a crash.
+  WINEDLLOVERRIDES: 'winemenubuilder.exe,winedbg.exe=',
   DISPLAY: undefined,
   LC_ALL: 'C.UTF-8',
   DOTNET_ROOT: undefined,
@@ -40,7 +40,9 @@ const boot = shared(async () => {
   const script = '[ -e "$0" ] || { wine wineboot --init >/dev/null 2>&1 && touch "$0"; }';
   const ready = path.join(wineEnv.WINEPREFIX, 'ready');
   const locked = ['flock', '--close', path.join(store, 'lock')];
-  await succeed([...locked, 'sh', '-c', script, ready], { env: wineEnv, timeout: 600_000 });
+  // Keeps Wine from offering to download Mono and Gecko. Assemblies need mscoree later.
+  const initEnv = { ...wineEnv, WINEDLLOVERRIDES: `mscoree,mshtml,${wineEnv.WINEDLLOVERRIDES}` };
+  await succeed([...locked, 'sh', '-c', script, ready], { env: initEnv, timeout: 600_000 });
   const env = { ...process.env, ...wineEnv };
   const shell = spawn('wine', ['cmd'], { env, stdio: ['pipe', 'pipe', 'ignore'] });
   await once(shell.stdout, 'readable');

@@ -1,6 +1,7 @@
 #include "os/system.h"
 
 #include "base/map.h"
+#include "base/shortage.h"
 #include "os/windows/arguments.h"
 #include "os/windows/text.h"
 
@@ -70,7 +71,7 @@ void os_process_arguments(buffer *out) {
 }
 
 void *os_pages_allocate(size_t size) {
-    return VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+    return shortage_check(VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE));
 }
 
 void os_pages_free(void *pages, size_t size) {
