@@ -19,12 +19,16 @@ LINK = $(CC) $(CHECKS) -Wl,--gc-sections $(LDFLAGS)
 AGENT_LINK_FLAGS := -shared -Wl,-soname,libclrlens.so,-z,nodelete,-z,now,--exclude-libs,ALL \
 	$(if $(SANITIZE),,-z defs)
 
+MACHINE := $(shell $(CC) -dumpmachine)
+PROCESSOR := $(if $(filter aarch64-%,$(MACHINE)),arm64,$(if $(filter x86_64-%,$(MACHINE)),x64,$(error \
+	clrlens runs on x64 and arm64, but $(CC) compiles for '$(MACHINE)')))
+
 sources_in = $(sort $(shell find $(wildcard $(addprefix src/,$(1))) /dev/null -name '*.[cS]'))
 objects_in = $(patsubst %,$(BUILD)/objects/%.o,$(call sources_in,$(1)))
 
 # Both programs link the common code as an archive, so each takes only what it calls.
 COMMON := $(BUILD)/common.a
-COMMON_OBJECTS := $(call objects_in,base recording il os/shared os/linux)
+COMMON_OBJECTS := $(call objects_in,base recording il os/shared os/linux/*.c os/linux/$(PROCESSOR))
 AGENT_OBJECTS := $(call objects_in,agent clr)
 COMMAND_OBJECTS := $(call objects_in,cli profile views export page)
 

@@ -36,7 +36,10 @@ lint-shellcheck:
 	@$(call on_files,shellcheck,$(LINTED_SHELL))
 
 # clang-tidy is slow, so a stamp records each file that passed, and the headers that it read.
-TIDY_STAMPS := $(patsubst %,build/lint/%.tidy,$(filter-out src/os/windows/%,$(filter %.c,$(LINTED))))
+UNTIDIED := src/os/windows/% $(if $(filter arm64,$(PROCESSOR)),src/os/linux/x64/%)
+TIDY_STAMPS := $(patsubst %,build/lint/%.tidy,$(filter-out $(UNTIDIED),$(filter %.c,$(LINTED))))
+build/lint/src/os/linux/arm64/%: TIDY_FLAGS := --target=aarch64-linux-gnu \
+	-isystem /usr/aarch64-linux-gnu/include
 
 lint-clang-tidy: $(TIDY_STAMPS)
 
@@ -44,7 +47,7 @@ lint-clang-tidy: $(TIDY_STAMPS)
 build/lint/%.tidy: % .clang-tidy | all
 	@mkdir -p $(@D)
 	@$(CC) $(CODE_FLAGS) -MM -MP -MT $@ -MF $@.d $<
-	@clang-tidy --quiet $< -- $(CODE_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(CODE_FLAGS) $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 -include $(TIDY_STAMPS:=.d)

@@ -195,6 +195,7 @@ static bool reach_with(const target *process, const char *agent, channel *connec
     if (loaded.outcome != DIAGNOSTICS_ATTACHED && loaded.outcome != DIAGNOSTICS_OCCUPIED &&
         loaded.outcome != DIAGNOSTICS_NO_SUCH_CLASS)
         return explain_answer(process, loaded, why);
+    target_agent_name(process, agent, name);
     if (!ring(process, name, &rung, connection, why))
         return false;
     return rung.outcome == DIAGNOSTICS_DECLINED ||
@@ -202,8 +203,10 @@ static bool reach_with(const target *process, const char *agent, channel *connec
 }
 
 bool reach_agent(const target *process, channel *connection, failure *why) {
-    char *agent = setup_find_agent(why);
+    char *ours = setup_find_agent(why);
+    char *agent = ours ? target_agent_for(process, ours, why) : NULL;
     bool reached = agent && reach_with(process, agent, connection, why);
+    free(ours);
     free(agent);
     return reached;
 }

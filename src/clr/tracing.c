@@ -15,6 +15,14 @@ enum {
     METHOD_NO_INLINING = 0x8
 };
 
+// On arm64 the runtime gives the stack pointer of the frame's caller. No frame is smaller than
+// this.
+#ifdef __aarch64__
+#define CLAUSE_FRAME_EXCESS 16
+#else
+#define CLAUSE_FRAME_EXCESS 0
+#endif
+
 static clr_hook_chooser chooser;
 
 static uintptr_t map_function(clr_function function, void *context, int32_t *wants_hooks) {
@@ -47,7 +55,7 @@ bool clr_clause_stack_pointer(clr *runtime, uintptr_t *stack_pointer) {
     } clause = {0};
     if (COM_CALL(runtime->info, INFO2_GET_NOTIFIED_EXCEPTION_CLAUSE_INFO, &clause) != COM_OK)
         return false;
-    *stack_pointer = clause.frame;
+    *stack_pointer = clause.frame - CLAUSE_FRAME_EXCESS;
     return clause.frame != 0;
 }
 

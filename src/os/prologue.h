@@ -5,10 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Distances in words below the frame pointer.
+// Distances in words below the frame pointer; negative above it.
 typedef struct {
     // A method that uses `this` in a catch block keeps it here, where the collector updates it.
-    uint32_t self;
+    int32_t self;
     // The frame pointer of a body that replaces this one on the stack, and goes on using its frame.
     uint32_t replacement;
 } os_frame_places;

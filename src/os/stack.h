@@ -18,8 +18,10 @@ enum {
 typedef struct {
     uintptr_t pc;
     uintptr_t sp;
-    uintptr_t fp;  // 0 if unknown
-    uintptr_t top; // the stack ends below this; 0 if unknown
+    uintptr_t fp;     // 0 if unknown
+    uintptr_t top;    // the stack ends below this; 0 if unknown
+    uintptr_t link;   // the link register, where there is one; 0 if unknown
+    const void *copy; // on Windows, what was copied of the suspended thread
 } os_registers;
 
 typedef struct {
@@ -36,6 +38,7 @@ typedef struct {
     uintptr_t *spill;
     uint32_t count;
     uint32_t spill_count;
+    uintptr_t shift;   // from an address on the walked stack to where its contents are now
     bool is_truncated; // deeper than the limit
     bool is_broken;    // did not reach the thread's start
 } os_stack;

@@ -63,6 +63,10 @@ bool target_variable(const target *process, const char *name, char text[TARGET_T
 // Whether `path` is the same file for the process as for us.
 bool target_shares_file(const target *process, const char *path);
 
+// The path of the agent that suits the process, for the caller to free: `agent`, which is ours, or
+// one beside it. NULL if there is none.
+char *target_agent_for(const target *process, const char *agent, failure *why);
+
 // The name under which the process's loader finds an agent that it already has, wherever that came
 // from. `agent` is the path of ours.
 void target_agent_name(const target *process, const char *agent, char name[TARGET_TEXT_SIZE]);
@@ -82,5 +86,6 @@ int target_accept(const target *process, channel listener, channel *connection);
 void target_stop_listening(const target *process, uint64_t ticket, channel listener);
 
 // Copies `path` beside the socket, where the process can read it as `copy`, until target_take_back.
+// That leaves a copy which the process's loader still needs.
 int target_lend_file(const target *process, const char *path, char copy[TARGET_TEXT_SIZE]);
 void target_take_back(const target *process, const char *copy);

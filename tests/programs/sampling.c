@@ -8,7 +8,11 @@
 #define NOINLINE __attribute__((noipa))
 
 // Puts a number that is no frame's address where a frame pointer would be.
+#ifdef __aarch64__
+#define SPOIL_FRAME_POINTER() __asm__ volatile("mov x29, 0x1234" ::: "x29")
+#else
 #define SPOIL_FRAME_POINTER() __asm__ volatile("mov $0x1234, %%rbp" ::: "rbp")
+#endif
 
 NOINLINE static uint64_t native_hidden_leaf(uint64_t state) {
     SPOIL_FRAME_POINTER();

@@ -4,6 +4,7 @@
 #include "os/prologue.h"
 #include "os/stack.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // The state machine of an async iterator keeps its consumer here.
@@ -12,7 +13,7 @@
 enum {
     // ManualResetValueTaskSourceCore begins with a callback and its argument, which is the awaiter.
     PROMISE_STATE = 1,
-    FARTHEST_WORD = (1 << 14) - 2,
+    FARTHEST_WORD = (1 << 13) - 2,
     MOST_MACHINE_METHODS = 64,
 };
 
@@ -162,7 +163,7 @@ await_link await_link_of_code(session *s, const clr_code *code, const catalog_me
     if (is_async && os_stack_is_replacement(code->start)) {
         link.kind = LINK_REPLACEMENT;
     } else if (is_async && os_prologue_places(code->start, code->size, &places) &&
-               places.self <= FARTHEST_WORD && places.replacement <= FARTHEST_WORD) {
+               abs(places.self) <= FARTHEST_WORD && places.replacement <= FARTHEST_WORD) {
         link.kind = clr_metadata_is_struct(metadata, info.owner) ? LINK_BOXED : LINK_MACHINE;
         link.offset = places.self;
         link.replacement = places.replacement;

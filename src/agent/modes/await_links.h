@@ -20,8 +20,8 @@ typedef enum {
 typedef union {
     struct {
         uint32_t frame;            // of the async method that this stands for, or 0
-        uint32_t offset : 14;      // in words
-        uint32_t replacement : 14; // as in os_frame_places
+        int32_t offset : 15;       // in words
+        uint32_t replacement : 13; // as in os_frame_places
         uint32_t kind : 3;
         uint32_t may_unload : 1;
     };

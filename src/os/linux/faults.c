@@ -1,7 +1,9 @@
 #include "os/linux/faults.h"
 
 #include "base/vector.h"
-#include "os/linux/unwind.h"
+#include "os/linux/processor.h"
+
+#include <unistd.h>
 
 // A handler that the program installs later calls ours in turn. To get in front again without a
 // loop, each time takes another function, with its own memory of who comes next.
@@ -59,7 +61,7 @@ static void forward_sampled(void *argument) {
 // Whether the runtime will make an exception of it. A stack overflow is reported from a stack that
 // is smaller still, and a library's own handler may insist on the stack that it was called on.
 static bool is_managed_fault(const fault *f) {
-    const uintptr_t page = 4096;
+    uintptr_t page = (uintptr_t)getpagesize();
     os_registers at = context_registers(f->context);
     const os_image *image = os_image_at(at.pc);
     return (uintptr_t)f->info->si_addr - (at.sp - page) >= 2 * page &&

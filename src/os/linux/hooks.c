@@ -1,6 +1,8 @@
 // The data that the hooks' assembly works on.
 #include "os/hooks.h"
 
+#include "os/linux/libc.h"
+
 #include <pthread.h>
 
 #define CHECK_OFFSET(type, field, offset) _Static_assert(offsetof(type, field) == (offset), #field)
@@ -23,8 +25,8 @@ hook_fallback hooks_fallback;
 hook_cost hooks_cost;
 atomic_bool hooks_stopped;
 
-// Initial-exec, so that a hook reaches it without calling the dynamic loader.
-_Thread_local hook_thread *hooks_state __attribute__((tls_model("initial-exec")));
+// With glibc a hook reaches it without calling the dynamic loader.
+_Thread_local hook_thread *hooks_state LIBC_FASTEST_TLS;
 
 static pthread_key_t exit_key;
 static void (*exit_handler)(hook_thread *thread);

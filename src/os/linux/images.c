@@ -44,12 +44,13 @@ const os_image *os_image_at(uintptr_t address) {
     return NULL;
 }
 
-uintptr_t images_unwind_index(uintptr_t address) {
+bool images_find(uintptr_t address, uintptr_t *unwind_index) {
     const os_image *image = os_image_at(address);
     loaded_object found;
-    if (image)
-        return image->unwind_index;
-    return find_object && find_object(address, &found) == 0 ? found.unwind_index : 0;
+    if (!image && (!find_object || find_object(address, &found) != 0))
+        return false;
+    *unwind_index = image ? image->unwind_index : found.unwind_index;
+    return true;
 }
 
 uint64_t os_images_version(void) {

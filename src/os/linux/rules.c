@@ -1,7 +1,6 @@
 #include "os/linux/unwind.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 enum {
     INDEX_BITS = 16,
@@ -16,19 +15,14 @@ static _Atomic uint64_t *slot_of(uintptr_t address) {
     return &slots[(address ^ (address >> INDEX_BITS) * 0x9E37) % SLOTS];
 }
 
-unwind_rule rules_find(uintptr_t address) {
+packed_rule rules_find(uintptr_t address) {
     uint64_t slot = atomic_load_explicit(slot_of(address), memory_order_relaxed);
-    uint32_t bits = slot >> 32 == address >> INDEX_BITS ? (uint32_t)slot : 0;
-    unwind_rule rule;
-    memcpy(&rule, &bits, sizeof rule);
-    return rule;
+    return slot >> 32 == address >> INDEX_BITS ? (packed_rule)slot : 0;
 }
 
-void rules_learn(uintptr_t address, unwind_rule rule) {
-    uint32_t bits;
-    memcpy(&bits, &rule, sizeof bits);
+void rules_learn(uintptr_t address, packed_rule rule) {
     if (address >> INDEX_BITS <= UINT32_MAX)
-        atomic_store_explicit(slot_of(address), address >> INDEX_BITS << 32 | bits,
+        atomic_store_explicit(slot_of(address), address >> INDEX_BITS << 32 | rule,
                               memory_order_relaxed);
 }
 

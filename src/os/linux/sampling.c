@@ -1,8 +1,9 @@
 #include "os/sampling.h"
 
 #include "os/linux/faults.h"
+#include "os/linux/libc.h"
 #include "os/linux/perf_clock.h"
-#include "os/linux/unwind.h"
+#include "os/linux/processor.h"
 #include "os/system.h"
 #include "os/tasks.h"
 #include "os/thread.h"
@@ -241,7 +242,7 @@ os_clock *os_clock_start(uint32_t thread, void *owner, bool from_birth) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = SAMPLING_SIGNAL,
                              .sigev_value.sival_ptr = clock};
-    event._sigev_un._tid = (pid_t)thread;
+    event.sigev_notify_thread_id = (pid_t)thread;
     if (timer_create(cpu_clock(thread, CPU_EXACT), &event, &clock->timer) != 0) {
         free_if_gone(clock);
         return NULL;

@@ -6,6 +6,7 @@
 
 #include <libiberty/demangle.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 typedef struct {
     uintptr_t start;
@@ -23,7 +24,9 @@ struct os_symbols {
 // but the picker has, and it only reads the processor's features.
 static uintptr_t picked_function(const os_image *image, uintptr_t picker) {
     bool is_glibc = strcmp(image->name, "libc.so.6") == 0 || strcmp(image->name, "libm.so.6") == 0;
-    return is_glibc && os_image_at(picker) == image ? ((uintptr_t(*)(void))picker)() : 0;
+    if (!is_glibc || os_image_at(picker) != image)
+        return 0;
+    return ((uintptr_t(*)(uint64_t))picker)(getauxval(AT_HWCAP)); // as on arm64; x64's ignore it
 }
 
 static void add_table(os_symbols *symbols, const elf_file *file, size_t section) {

@@ -1,7 +1,9 @@
 #include "os/system.h"
 
 #include "base/map.h"
+#include "base/shortage.h"
 #include "os/file.h"
+#include "os/linux/libc.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -53,7 +55,7 @@ void *os_pages_allocate(size_t size) {
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages == MAP_FAILED)
-        return NULL;
+        return shortage_check(NULL);
     // Neighbouring mappings merge, and a huge page would make all of them resident.
     madvise(pages, size, MADV_NOHUGEPAGE);
     return pages;
@@ -66,5 +68,5 @@ void os_pages_free(void *pages, size_t size) {
 
 // Each new thread may be given another of glibc's arenas, and each arena keeps what it once held.
 void os_heap_trim(void) {
-    malloc_trim(0);
+    LIBC_TRIM_HEAP();
 }

@@ -125,21 +125,3 @@ int target_lend_file(const target *process, const char *path, char copy[TARGET_T
         target_take_back(process, copy);
     return error;
 }
-
-void target_take_back(const target *process, const char *copy) {
-    unlinkat(process->directory, strrchr(copy, '/') + 1, 0);
-}
-
-// The agent's soname.
-void target_agent_name(const target *process, const char *agent, char name[TARGET_TEXT_SIZE]) {
-    (void)process, (void)agent;
-    snprintf(name, TARGET_TEXT_SIZE, "libclrlens.so");
-}
-
-bool target_explain_no_library(const target *process, failure *why) {
-    return fail(why,
-                "it could not load the agent from %s, which may be mounted noexec, or its C "
-                "library is not a recent glibc; make clrlens's folder visible to it under the "
-                "same path",
-                process->socket_directory);
-}

@@ -82,6 +82,21 @@ static void *run_job(void *started) {
     return NULL;
 }
 
+static int create_thread(pthread_t *handle, thread_job *job) {
+    // musl gives 128 KB unless asked, too little for the runtime's type loader.
+    const size_t least_stack = 2 << 20;
+    pthread_attr_t attributes;
+    size_t size = 0;
+    int error = pthread_attr_init(&attributes);
+    if (error)
+        return error;
+    if (pthread_attr_getstacksize(&attributes, &size) == 0 && size < least_stack)
+        pthread_attr_setstacksize(&attributes, least_stack);
+    error = pthread_create(handle, &attributes, run_job, job);
+    pthread_attr_destroy(&attributes);
+    return error;
+}
+
 os_thread *os_thread_start(const char *name, void (*run)(void *argument), void *argument) {
     os_thread *thread = malloc(sizeof *thread);
     thread_job *job = malloc(sizeof *job);
@@ -96,7 +111,7 @@ os_thread *os_thread_start(const char *name, void (*run)(void *argument), void *
         sigdelset(&blocked, SIGSEGV);
         sigdelset(&blocked, SIGBUS);
         pthread_sigmask(SIG_SETMASK, &blocked, &before);
-        error = pthread_create(&thread->handle, NULL, run_job, job);
+        error = create_thread(&thread->handle, job);
         pthread_sigmask(SIG_SETMASK, &before, NULL);
     }
     if (!error) {

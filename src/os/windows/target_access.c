@@ -72,6 +72,13 @@ static bool is_32_bit(const target *process) {
     return IsWow64Process(process_of(process), &emulated) && emulated;
 }
 
+char *target_agent_for(const target *process, const char *agent, failure *why) {
+    char *path = agent_beside(agent, is_32_bit(process));
+    if (!path)
+        target_explain_no_library(process, why);
+    return path;
+}
+
 // A bare name would send the process's loader searching its folders.
 void target_agent_name(const target *process, const char *agent, char name[TARGET_TEXT_SIZE]) {
     char *path = remote_library(process_of(process), agent_file(is_32_bit(process)));

@@ -1,4 +1,4 @@
-#include "os/linux/unwind.h"
+#include "os/linux/processor.h"
 
 bool peek_failed(void);
 

@@ -6,6 +6,7 @@
 // changes only r10, r11 and the flags, as the runtime's own probes do. The common path keeps what
 // it needs in the red zone and touches no vector register.
 #include "os/hooks.h"
+#include "os/linux/libc.h"
 
     .intel_syntax noprefix
 
@@ -27,8 +28,17 @@
 .macro load_thread missing
     cmp byte ptr [rip + hooks_stopped], 0
     jne 9f
+#if LIBC_HAS_SPARE_TLS
     mov r11, qword ptr [rip + hooks_state@gottpoff]
     mov r11, fs:[r11]
+#else
+    // A TLS descriptor's function changes only rax.
+    mov r10, rax
+    lea rax, [rip + hooks_state@tlsdesc]
+    call [rax + hooks_state@tlscall]
+    mov r11, fs:[rax]
+    mov rax, r10
+#endif
     test r11, r11
     jz \missing
     mov r10, [r11 + HOOK_THREAD_TOP]

@@ -1,11 +1,10 @@
 // The few x64 instructions that build and take down frames, and the callers they hide.
 
-#include "os/linux/unwind.h"
+#include "os/linux/x64/rule.h"
 
 #include <string.h>
 
 enum {
-    WORD = sizeof(uintptr_t),
     PROLOGUE_BYTES = 64,
     PUSH = 0x50, // plus the register
     POP = 0x58,
@@ -124,13 +123,6 @@ static unwind_rule method_rule(uintptr_t address, uintptr_t start, bool is_inter
     return (unwind_rule){RULE_FROM_SP, (done.depth / WORD + 1) & 0x1FFFFF, is_framed ? 2 : 0};
 }
 
-static bool is_return_address(uintptr_t word, const os_code_map *code) {
-    if (word >> 56)
-        return false;
-    int kind = code->lookup(code->context, word - 1).kind;
-    return (kind == OS_CODE_METHOD || kind == OS_CODE_NATIVE) && follows_call(word);
-}
-
 // A stub pushes a word or two at most before it jumps on.
 static unwind_rule stub_rule(const uintptr_t *words, size_t count, const os_code_map *code) {
     for (unsigned i = 0; i < count && i < 3; i++)
@@ -153,9 +145,9 @@ size_t os_stack_recover(const os_frame *frame, const uintptr_t *spill, bool is_r
         else if (known.kind == OS_CODE_STUB && is_interrupted)
             rule = stub_rule(spill, left, code);
         else if (known.kind == OS_CODE_NATIVE)
-            rule = dwarf_rule(images_unwind_index(address), address, is_interrupted);
+            rule = (rule_word){.packed = native_rule(address, is_interrupted)}.rule;
         if (known.start && !known.may_unload)
-            rules_learn(address, rule);
+            rules_learn(address, (rule_word){rule}.packed);
 
         if (rule.kind != RULE_FROM_SP || !rule.offset || rule.offset > left ||
             !is_return_address(spill[rule.offset - 1], code))

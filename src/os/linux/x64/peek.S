@@ -1,4 +1,4 @@
-// Reads that may fault, and a switch of stacks. Declared in os/linux/unwind.h and os/stack.h.
+// Reads that may fault, and a switch of stacks. Declared in os/linux/processor.h and os/stack.h.
 
 .macro function name
     .globl \name

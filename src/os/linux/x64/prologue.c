@@ -1,6 +1,6 @@
 #include "os/prologue.h"
 
-#include "os/linux/unwind.h"
+#include "os/linux/x64/rule.h"
 
 #include <string.h>
 
@@ -30,10 +30,9 @@ static int32_t this_offset(uintptr_t start, size_t size) {
 }
 
 bool os_prologue_places(uintptr_t start, size_t size, os_frame_places *places) {
-    const uint32_t word = sizeof(uintptr_t);
     prologue done = prologue_read(start, start + size);
-    places->self = (0U - (uint32_t)this_offset(start, size)) / word;
+    places->self = -this_offset(start, size) / WORD;
     // A replacement begins as if called: a return address, then the word that its fp points to.
-    places->replacement = (uint32_t)(done.depth - done.fp_depth) / word + 2;
+    places->replacement = (done.depth - done.fp_depth) / WORD + 2;
     return places->self != 0;
 }

@@ -1,12 +1,9 @@
 // Reads call frame information (.eh_frame, as the LSB and DWARF 5 §6.4 define it) in place. It
-// follows only what a walk needs: the frame's base, and where rbp is saved.
+// follows only what a walk needs: the frame's base, and where fp and the return address are saved.
 
-#include "os/linux/unwind.h"
+#include "os/linux/processor.h"
 
 enum {
-    REGISTER_RBP = 6,
-    REGISTER_RSP = 7,
-    REGISTER_RETURN = 16,
     REGISTER_EXPRESSION = 255,
     MAX_REMEMBERED = 8,
 };
@@ -149,7 +146,7 @@ static bool describe(uintptr_t index, uintptr_t address, description *d) {
 typedef struct {
     uint64_t base_register;
     uint64_t base_offset;
-    uint64_t fp_offset; // from the base, negative; 0 while rbp is not saved
+    uint64_t fp_offset; // from the base, negative; 0 while fp is not saved
     uint64_t return_offset;
     bool is_root;
 } row;
@@ -164,9 +161,9 @@ typedef struct {
 
 // Each register that was not saved on entry is as the caller left it, so restoring gives 0.
 static void set_saved(machine *m, uint64_t number, uint64_t units) {
-    if (number == REGISTER_RBP)
+    if (number == dwarf_registers.fp)
         m->now.fp_offset = units * m->function->data_unit;
-    else if (number == REGISTER_RETURN)
+    else if (number == dwarf_registers.return_address)
         m->now.return_offset = units * m->function->data_unit;
 }
 
@@ -184,7 +181,7 @@ static bool execute_on_register(machine *m, cursor *c, unsigned opcode) {
         set_saved(m, number, read_leb(c, opcode == 0x11));
         return true;
     case 0x07: // undefined
-        m->now.is_root |= number == REGISTER_RETURN;
+        m->now.is_root |= number == dwarf_registers.return_address;
         return true;
     case 0x06: // restore_extended
     case 0x08: // same_value
@@ -219,6 +216,7 @@ static bool execute(machine *m, cursor *c) {
     unsigned operand = opcode & 0x3F;
     switch (opcode >> 6 ? opcode & 0xC0 : opcode) {
     case 0x00: // nop
+    case 0x2D: // AARCH64_negate_ra_state: the walk strips every return address
         return true;
     case 0x40: // advance_loc
         m->location += operand * m->function->code_unit;
@@ -261,36 +259,31 @@ static bool execute(machine *m, cursor *c) {
     }
 }
 
-unwind_rule dwarf_rule(uintptr_t unwind_index, uintptr_t address, bool is_interrupted) {
+bool dwarf_layout(uintptr_t unwind_index, uintptr_t address, frame_layout *layout) {
     description function;
     if (!describe(unwind_index, address, &function))
-        return FRAME_POINTER_RULE;
+        return false;
+    *layout = (frame_layout){.base = function.is_signal_frame ? BASE_OF_SIGNAL : BASE_ELSEWHERE};
     if (function.is_signal_frame)
-        return (unwind_rule){.kind = RULE_SIGNAL};
+        return true;
 
     machine m = {.function = &function, .location = function.start};
     for (int i = 0; i < 2; i++) {
         cursor c = {.at = function.programs[i].start};
         while (c.at < function.programs[i].end && m.location <= address)
             if (!execute(&m, &c) || c.failed)
-                return FRAME_POINTER_RULE;
+                return true;
     }
-    if (m.now.is_root)
-        return (unwind_rule){.kind = RULE_ROOT};
-    // Linkers describe the linkage table by an expression that follows two pushes. Its entries
-    // only jump on.
-    if (m.now.base_register == REGISTER_EXPRESSION && m.now.base_offset == 24 && is_interrupted)
-        return (unwind_rule){.kind = RULE_FROM_SP, .offset = 1};
-
-    uint64_t saved_fp = (0 - m.now.fp_offset) / 8;
-    unwind_rule rule = {m.now.base_register == REGISTER_RSP ? RULE_FROM_SP : RULE_FROM_FP,
-                        m.now.base_offset / 8 & 0x1FFFFF, saved_fp & 0xFF};
-    // The runtime handles a null dereference on a frame that it makes up below the red zone.
-    if (rule.kind == RULE_FROM_SP && saved_fp > 2 && m.now.return_offset == m.now.fp_offset + 8)
-        rule.kind = RULE_FAULT;
-    bool fits = (m.now.base_register == REGISTER_RSP || m.now.base_register == REGISTER_RBP) &&
-                rule.offset * UINT64_C(8) == m.now.base_offset && rule.saved_fp == saved_fp;
-    return fits ? rule : FRAME_POINTER_RULE;
+    uint64_t from = m.now.base_register;
+    layout->base = m.now.is_root                 ? BASE_OF_THREAD
+                   : from == dwarf_registers.sp  ? BASE_FROM_SP
+                   : from == dwarf_registers.fp  ? BASE_FROM_FP
+                   : from == REGISTER_EXPRESSION ? BASE_BY_EXPRESSION
+                                                 : BASE_ELSEWHERE;
+    layout->base_offset = m.now.base_offset;
+    layout->fp_depth = 0 - m.now.fp_offset;
+    layout->return_depth = 0 - m.now.return_offset;
+    return true;
 }
 
 uintptr_t dwarf_function_start(const os_image *image, uintptr_t address) {

@@ -1,29 +1,36 @@
-#include "os/linux/unwind.h"
+// One step of a walk on x64.
 
-#include <pthread.h>
-#include <sys/auxv.h>
+#include "os/linux/x64/rule.h"
 
 enum {
-    WORD = sizeof(uintptr_t),
     SPILL_WORDS = 64,         // for one frame
     TRANSITION_SEARCH = 2048, // words
-    LOWEST_CODE = 0x10000,
-    LARGEST_FRAME = 64 << 20,
 };
 
-uintptr_t own_stack_top(uintptr_t sp) {
-    // A thread's descriptor lies above its stack; the first thread's stack ends with the
-    // executable's name.
-    uintptr_t tops[] = {(uintptr_t)pthread_self(), getauxval(AT_EXECFN)};
-    for (int i = 0; i < 2; i++)
-        if (tops[i] > sp && tops[i] - sp < (UINT64_C(1) << 32))
-            return tops[i];
-    return 0;
+const struct dwarf_registers dwarf_registers = {.sp = 7, .fp = 6, .return_address = 16};
+
+static unwind_rule shorten(const frame_layout *layout, bool is_interrupted) {
+    if (layout->base == BASE_OF_SIGNAL || layout->base == BASE_OF_THREAD)
+        return (unwind_rule){.kind = layout->base == BASE_OF_SIGNAL ? RULE_SIGNAL : RULE_ROOT};
+    // Linkers describe the linkage table by an expression that follows two pushes. Its entries
+    // only jump on.
+    if (layout->base == BASE_BY_EXPRESSION && layout->base_offset == 24 && is_interrupted)
+        return (unwind_rule){.kind = RULE_FROM_SP, .offset = 1};
+
+    uint64_t saved_fp = layout->fp_depth / WORD;
+    unwind_rule rule = {layout->base == BASE_FROM_SP ? RULE_FROM_SP : RULE_FROM_FP,
+                        layout->base_offset / WORD & 0x1FFFFF, saved_fp & 0xFF};
+    // The runtime handles a null dereference on a frame that it makes up below the red zone.
+    if (rule.kind == RULE_FROM_SP && saved_fp > 2 &&
+        layout->return_depth == layout->fp_depth - WORD)
+        rule.kind = RULE_FAULT;
+    bool fits = (layout->base == BASE_FROM_SP || layout->base == BASE_FROM_FP) &&
+                rule.offset * (uint64_t)WORD == layout->base_offset && rule.saved_fp == saved_fp;
+    return fits ? rule : FRAME_POINTER_RULE;
 }
 
-static bool is_on_stack(const os_registers *r, uintptr_t address) {
-    return address >= r->sp && address % WORD == 0 &&
-           (r->top ? address <= r->top : address - r->sp < LARGEST_FRAME);
+packed_rule rule_of_layout(const frame_layout *layout, bool is_interrupted) {
+    return (rule_word){shorten(layout, is_interrupted)}.packed;
 }
 
 // The system shows a blocked thread's sp and pc but not its fp, which a native function's
@@ -85,16 +92,6 @@ static unwind_rule guess_rule(const os_registers *r, os_stack *stack, os_frame *
     return rule;
 }
 
-static unwind_rule rule_for(const os_frame *frame) {
-    unwind_rule rule = rules_find(frame->address);
-    uintptr_t index = rule.kind == RULE_UNKNOWN ? images_unwind_index(frame->address) : 0;
-    if (index) {
-        rule = dwarf_rule(index, frame->address, frame->is_interrupted);
-        rules_learn(frame->address, rule);
-    }
-    return rule;
-}
-
 static bool step_out_of_signal(os_registers *r) {
     const greg_t *saved = ((const ucontext_t *)r->sp)->uc_mcontext.gregs;
     return peek_word((uintptr_t)&saved[REG_RIP], &r->pc) &&
@@ -114,46 +111,22 @@ static bool step(os_registers *r, unwind_rule rule) {
     return true;
 }
 
-static void walk(os_registers r, bool is_interrupted, os_stack *stack) {
-    *stack = (os_stack){.frames = stack->frames, .spill = stack->spill};
-    while (r.pc >= LOWEST_CODE && !(r.pc >> 56)) {
-        if (stack->count == OS_STACK_MAX_FRAMES) {
-            stack->is_truncated = true;
-            return;
-        }
-        os_frame *frame = &stack->frames[stack->count++];
-        uintptr_t address = r.pc - !is_interrupted;
-        *frame = (os_frame){address & (UINT64_MAX >> 8), 0, is_interrupted, r.fp};
-        if (!r.sp)
-            break;
-        unwind_rule rule = rule_for(frame);
-        if (rule.kind == RULE_ROOT)
-            return;
-
-        bool needs_fp = rule.kind == RULE_FROM_FP || rule.kind == RULE_UNKNOWN;
-        if (needs_fp && !r.fp && !deduce_frame_pointer(&r, address)) {
-            uintptr_t sp = r.sp;
-            if (!resume_at_native_call(&r))
-                break;
-            stack->count -= r.sp == sp; // this very frame, now with its fp
-            is_interrupted = false;
-            continue;
-        }
-        if (rule.kind == RULE_UNKNOWN)
-            rule = guess_rule(&r, stack, frame);
-        if (!step(&r, rule))
-            break;
-        is_interrupted = rule.kind == RULE_SIGNAL || rule.kind == RULE_FAULT;
+step_outcome walker_step(walker *w, os_frame *frame, packed_rule known) {
+    os_registers *r = &w->at;
+    unwind_rule rule = (rule_word){.packed = known}.rule;
+    if (rule.kind == RULE_ROOT)
+        return STEP_AT_ROOT;
+    bool needs_fp = rule.kind == RULE_FROM_FP || rule.kind == RULE_UNKNOWN;
+    if (needs_fp && !r->fp && !deduce_frame_pointer(r, frame->address)) {
+        uintptr_t sp = r->sp;
+        if (!resume_at_native_call(r))
+            return STEP_FAILED;
+        w->stack->count -= r->sp == sp; // this very frame, now with its fp
+        w->is_interrupted = false;
+        return STEP_TAKEN;
     }
-    stack->is_broken = true;
-}
-
-void os_stack_walk(const os_registers *from, os_stack *stack) {
-    walk(*from, true, stack);
-}
-
-__attribute__((noinline)) void os_stack_walk_here(os_stack *stack) {
-    const uintptr_t *frame = __builtin_frame_address(0);
-    uintptr_t sp = (uintptr_t)(frame + 2);
-    walk((os_registers){frame[1], sp, frame[0], own_stack_top(sp)}, false, stack);
+    if (rule.kind == RULE_UNKNOWN)
+        rule = guess_rule(r, w->stack, frame);
+    w->is_interrupted = rule.kind == RULE_SIGNAL || rule.kind == RULE_FAULT;
+    return step(r, rule) ? STEP_TAKEN : STEP_FAILED;
 }
