@@ -76,6 +76,7 @@ build_jansson() {
     enter jansson src
     sed 's/@json_inline@/inline/; s/@json_have_[a-z_]*@/1/' jansson_config.h.in \
         >"$objects/jansson_config.h"
+    touch "$objects/jansson_private_config.h"
     compile -I. "-I$objects" -DHAVE_{STDINT,UNISTD,FCNTL,SCHED,SYS_TYPES,SYS_TIME}_H \
         -DHAVE_{ATOMIC_BUILTINS,GETTIMEOFDAY,GETPID,OPEN,CLOSE,READ} -DUSE_URANDOM -- *.c
     publish . jansson.h "$objects/jansson_config.h"

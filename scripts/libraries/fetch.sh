@@ -41,6 +41,19 @@ CONFIGURATION
     touch "$apt/updated"
 }
 
+# A mirror may list a security update and not carry its source. Then the version before it serves.
+download() {
+    local version
+    for version in $(apt-cache -c "$apt/apt.conf" showsrc --only-source "$1" |
+        sed -n 's/^Version: //p' | sort -ruV); do
+        private_apt source --only-source --download-only "$1=$version" >>../.log 2>&1 && return
+        echo "warning: cannot download the source of $1 $version; see build/sources/.log" >&2
+        rm -f ./*
+    done
+    echo "cannot fetch the source of $1 from this machine's apt sources" >&2
+    return 1
+}
+
 for package; do
     [[ -d $package ]] && continue
     if ! command -v apt-get >/dev/null; then
@@ -54,9 +67,9 @@ for package; do
     mkdir .download
     (
         cd .download
-        private_apt source --only-source --download-only "$package"
-        dpkg-source --no-check --no-copy --extract ./*.dsc unpacked
-    ) >.log 2>&1 || { cat .log >&2 && exit 1; }
+        download "$package"
+        dpkg-source -q --no-check --no-copy --extract ./*.dsc unpacked >/dev/null
+    )
     mv .download/unpacked "$package"
     rm -rf .download
 done
