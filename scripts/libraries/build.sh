@@ -62,7 +62,7 @@ build_zstd() {
 
 build_z() {
     enter zlib
-    compile -- {adler32,crc32,deflate,inffast,inflate,inftrees,trees,zutil}.c
+    compile -- {adler32,compress,crc32,deflate,inffast,inflate,inftrees,trees,zutil}.c
     publish . zlib.h zconf.h
 }
 

@@ -39,7 +39,7 @@ uint32_t clr_core_field(const clr_core_library *core, clr_class type, const char
 
 uintptr_t clr_word_at(uintptr_t address) {
     uintptr_t word = 0;
-    bool plausible =
-        address >= LOWEST_ADDRESS && address < ADDRESS_LIMIT && address % sizeof word == 0;
+    uint64_t wide = address;
+    bool plausible = wide >= LOWEST_ADDRESS && wide < ADDRESS_LIMIT && wide % sizeof word == 0;
     return plausible && os_read_memory(address, &word, sizeof word) ? word : 0;
 }

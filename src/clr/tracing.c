@@ -25,7 +25,8 @@ enum {
 
 static clr_hook_chooser chooser;
 
-static uintptr_t map_function(clr_function function, void *context, int32_t *wants_hooks) {
+static uintptr_t OS_SYSTEM_CALL map_function(clr_function function, void *context,
+                                             int32_t *wants_hooks) {
     (void)context;
     uintptr_t id = chooser(function);
     *wants_hooks = id != 0;

@@ -1,9 +1,9 @@
 // Walks stacks of managed and native frames, without the runtime's help.
 //
-// Native code is unwound by its own tables. Generated code has none that a signal handler can
-// reach, so where the walk meets an address that it has not learnt, it follows the frame pointer
-// and keeps the stack words that it stepped over. os_stack_recover later finds in them any caller
-// that was skipped, and teaches the walk that address.
+// Code is unwound by its own tables where the walk can reach them. On Linux it cannot for generated
+// code, and 32-bit Windows has none. There, where the walk meets an address that it has not learnt,
+// it follows the frame pointer and keeps the stack words that it stepped over. os_stack_recover
+// later finds in them any caller that was skipped, and teaches the walk that address.
 #pragma once
 
 #include <stdbool.h>

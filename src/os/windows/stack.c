@@ -68,7 +68,9 @@ void os_stack_walk(const os_registers *from, os_stack *stack) {
 
 // The capture gives its caller's registers on x64, and on x86 those of its caller's caller.
 __attribute__((noinline)) void os_stack_walk_here(os_stack *stack) {
-    stack_view view = {.high = (uintptr_t)((const NT_TIB *)NtCurrentTeb())->StackBase};
+    ULONG_PTR limit = 0, base = 0;
+    GetCurrentThreadStackLimits(&limit, &base);
+    stack_view view = {.high = base};
     RtlCaptureContext(&view.context);
     view.low = context_registers(&view.context).sp;
     walk(&view, false, stack);

@@ -5,6 +5,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
+
+// mingw-w64 10 lacks these.
+#define ERROR_ELEVATION_REQUIRED 740
+#define ERROR_DISK_QUOTA_EXCEEDED 1295
 
 static wchar_t *allocate_units(size_t count) {
     wchar_t *units = calloc(count, sizeof *units);

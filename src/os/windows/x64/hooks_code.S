@@ -22,12 +22,25 @@ state:
     mov r11, [r11 + r10 * 8]
 .endm
 
+// After find_locals. The assembler knows @secrel32 only in its other syntax.
+.macro load_state register
+    .att_syntax
+    mov state@secrel32(%r11), %\register
+    .intel_syntax noprefix
+.endm
+
+.macro store_state register
+    .att_syntax
+    mov %\register, state@secrel32(%r11)
+    .intel_syntax noprefix
+.endm
+
 // Leaves r11 the thread's state and r10 its top frame.
 .macro begin_hook stopped, no_state
     cmp byte ptr [rip + hooks_stopped], 0
     jne \stopped
     find_locals
-    mov r11, [r11 + state@secrel32]
+    load_state r11
     test r11, r11
     jz \no_state
     mov r10, [r11 + HOOK_THREAD_TOP]
@@ -146,13 +159,13 @@ call_saving:
     .globl hooks_thread
 hooks_thread:
     find_locals
-    mov rax, [r11 + state@secrel32]
+    load_state rax
     ret
 
     .globl hooks_set_thread
 hooks_set_thread:
     find_locals
-    mov [r11 + state@secrel32], rcx
+    store_state rcx
     ret
 
     .globl hooks_ticks

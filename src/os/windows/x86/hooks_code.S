@@ -22,6 +22,19 @@ state:
     mov eax, [eax + edx * 4]
 .endm
 
+// After find_locals. The assembler knows @secrel32 only in its other syntax.
+.macro load_state register
+    .att_syntax
+    mov state@secrel32(%eax), %\register
+    .intel_syntax noprefix
+.endm
+
+.macro store_state register
+    .att_syntax
+    mov %\register, state@secrel32(%eax)
+    .intel_syntax noprefix
+.endm
+
 #define SAVED_VECTORS 32
 #define METHOD (SAVED_VECTORS + 6 * 4 + 4)
 
@@ -37,7 +50,7 @@ state:
     movups [esp + 16], xmm1
     lea ecx, [ebp + 8]
     find_locals
-    mov esi, [eax + state@secrel32]
+    load_state esi
     test esi, esi
     jz \no_state
     mov edi, [esi + HOOK_THREAD_TOP]
@@ -150,14 +163,14 @@ return:
     .globl _hooks_thread
 _hooks_thread:
     find_locals
-    mov eax, [eax + state@secrel32]
+    load_state eax
     ret
 
     .globl _hooks_set_thread
 _hooks_set_thread:
     find_locals
     mov edx, [esp + 4]
-    mov [eax + state@secrel32], edx
+    store_state edx
     ret
 
     .globl _hooks_ticks
