@@ -7,4 +7,4 @@ $(PPROF_CODE).c $(PPROF_CODE).h &: src/export/pprof.proto
 	@mkdir -p $(@D)
 	@protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
-$(BUILD)/objects/src/export/pprof.c.o: $(PPROF_CODE).h
+$(BUILD)/objects/src/export/pprof_writer.c.o: $(PPROF_CODE).h

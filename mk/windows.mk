@@ -63,7 +63,7 @@ $(WINDOWS)/clrlens.exe: $(WINDOWS_COMMAND_OBJECTS) $(WINDOWS)/x64/common.a $(WIN
 
 $(WINDOWS_COMMAND_OBJECTS): | $(WINDOWS_COMMAND_ARCHIVES)
 $(WINDOWS)/x64/objects/src/page/document.c.o: $(PAGE_BYTES)
-$(WINDOWS)/x64/objects/src/export/pprof.c.o: $(PPROF_CODE).h
+$(WINDOWS)/x64/objects/src/export/pprof_writer.c.o: $(PPROF_CODE).h
 
 .PHONY: windows
 windows: $(WINDOWS)/clrlens.exe $(WINDOWS_ARCHES:%=$(WINDOWS)/clrlens-%.dll)

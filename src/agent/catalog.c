@@ -47,9 +47,7 @@ static void *entry_at(const map *entries, size_t index) {
     return (void *)(uintptr_t)entries->slots[index].value;
 }
 
-void catalog_free(catalog *c) {
-    if (!c)
-        return;
+void catalog_forget(catalog *c) {
     for (size_t i = 0; i < c->functions.capacity; i++)
         catalog_method_free(entry_at(&c->functions, i));
     for (size_t i = 0; i < c->definitions.capacity; i++)
@@ -58,9 +56,16 @@ void catalog_free(catalog *c) {
         catalog_type_free(entry_at(&c->types, i));
     for (size_t i = 0; i < c->modules.capacity; i++)
         free_module(entry_at(&c->modules, i));
-    map *maps[] = {&c->modules, &c->dead_modules, &c->types, &c->functions, &c->definitions};
+    map *maps[] = {&c->modules, &c->types, &c->functions, &c->definitions};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
+}
+
+void catalog_free(catalog *c) {
+    if (!c)
+        return;
+    catalog_forget(c);
+    map_free(&c->dead_modules);
     free(c);
 }
 

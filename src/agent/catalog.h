@@ -3,7 +3,7 @@
 // The runtime's IDs die with their module, and are reused. An entry dies with any module that it
 // depends on, a type argument's included, and no dead ID is passed back to the runtime. Calls need
 // the session's lock, and an entry is valid while that is held; its `id` is good for the whole
-// recording. NULL means that the runtime could not say, or no memory.
+// stream. NULL means that the runtime could not say, or no memory.
 #pragma once
 
 #include "agent/dictionary.h"
@@ -52,7 +52,10 @@ typedef struct {
 catalog *catalog_new(clr *runtime, dictionary *d);
 void catalog_free(catalog *c);
 
-const catalog_module *catalog_module_of(catalog *c, clr_module module);
+// Drops every entry, and so every id. It still knows which modules have died.
+void catalog_forget(catalog *c);
+
+const catalog_module *catalog_module_of(catalog *c, clr_module id);
 const catalog_type *catalog_type_of(catalog *c, clr_class type);
 const catalog_method *catalog_method_of(catalog *c, clr_function function);
 
@@ -65,7 +68,7 @@ clr_metadata *catalog_metadata(catalog *c, const catalog_module *module);
 // For the session, from the runtime's callbacks.
 void catalog_module_loading(catalog *c, clr_module module);
 void catalog_module_loaded(catalog *c, clr_module module);
-void catalog_module_unloading(catalog *c, clr_module module);
+void catalog_module_unloading(catalog *c, clr_module id);
 
 // Returns whether the method was known.
 bool catalog_dynamic_method_unloading(catalog *c, clr_function function);

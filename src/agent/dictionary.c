@@ -79,4 +79,5 @@ uint32_t dictionary_label(dictionary *d, method_kind kind, const char *name) {
 void dictionary_free(dictionary *d) {
     for (size_t i = 0; i < COUNT_OF(d->defined); i++)
         map_free(&d->defined[i]);
+    memset(d->last_id, 0, sizeof d->last_id);
 }

@@ -1,6 +1,6 @@
 // Defines the things that records refer to, each once, and returns their ids in the recording.
 //
-// An id is good for the whole recording. To bound its memory the dictionary sometimes forgets what
+// An id is good for the whole stream. To bound its memory the dictionary sometimes forgets what
 // it has defined, and then defines it again under a new id. Calls need the session's lock.
 #pragma once
 
@@ -27,4 +27,5 @@ uint32_t dictionary_stack(dictionary *d, uint32_t caller, uint32_t frame);
 // The frame of a name in brackets, such as "[GC]".
 uint32_t dictionary_label(dictionary *d, method_kind kind, const char *name);
 
+// Leaves it ready for a new stream.
 void dictionary_free(dictionary *d);

@@ -21,11 +21,17 @@ typedef struct {
     // entries are valid until this returns: name what is still raw, and drop what refers to it.
     void (*unloading)(void *self, const catalog_module *module, clr_function dynamic_method);
 
+    // The stream is about to end, and another to begin: write and drop whatever holds an id.
+    void (*forget)(void *self);
+
     // Write what is left. The engine's callbacks have stopped.
     void (*stop)(void *self);
 
     // Free the state. Left out when the process is exiting, or a callback never returned.
     void (*release)(void *self);
+
+    // Only these run with --push. They must keep no id past `forget`.
+    bool is_pushed;
 } engine;
 
 typedef struct {

@@ -35,16 +35,29 @@ enum {
     ROOM = sizeof(queued) + FRAME_ROOM + SPILL_ROOM + AWAITER_ROOM,
 };
 
+bool samples_begin_stream(samples *all, uint64_t start) {
+    addresses *known = addresses_new(all->session);
+    stacks *namer = known ? stacks_new(session_dictionary(all->session), known) : NULL;
+    if (!namer) {
+        addresses_free(known);
+        return false;
+    }
+    stacks_free(all->stacks);
+    addresses_free(all->known);
+    all->known = known;
+    all->stacks = namer;
+    all->last_time = start;
+    return true;
+}
+
 samples *samples_new(session *s) {
     samples *all = calloc(1, sizeof *all);
     if (!all)
         return NULL;
     all->session = s;
-    all->known = addresses_new(s);
-    all->stacks = stacks_new(session_dictionary(s), all->known);
-    if (all->known && all->stacks)
+    if (samples_begin_stream(all, 0))
         return all;
-    samples_free(all);
+    free(all);
     return NULL;
 }
 

@@ -67,7 +67,7 @@ uint32_t samples_name_allocation(samples *all, const os_stack *stack);
 sample_stacks samples_name_waiting(samples *all, thread *t, const os_stack *stack);
 
 // Writes a sample at once. `thread_id` is from threads_id, and its thread may have ended.
-void samples_write(samples *all, uint32_t thread_id, sample_stacks stacks, const sample *what);
+void samples_write(samples *all, uint32_t thread_id, sample_stacks named, const sample *what);
 
 // Has `observe` told of each queued sample as it is written. One observer at most.
 void samples_observe(samples *all,
@@ -83,3 +83,6 @@ samples *samples_new(session *s);
 void samples_drain(samples *all);
 void samples_forget_unloaded(samples *all);
 void samples_free(samples *all);
+
+// Drops every id, and counts times from `start`. False, with nothing changed, when out of memory.
+bool samples_begin_stream(samples *all, uint64_t start);

@@ -10,12 +10,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    PROCESS_EXACT = 1,
-    PROCESS_CENSUS = 2,
-    PROCESS_ATTACHED = 4,
-};
-
 // Whether a session is running that no other may run beside.
 static atomic_bool is_busy;
 
@@ -70,30 +64,6 @@ static void on_shutdown(void *self) {
     s->is_exiting = true;
     session_end(s, NULL);
     os_event_wait(&s->written, 5 * SECOND);
-}
-
-static void write_process(session *s) {
-    const recording_options *options = session_options(s);
-    const clr_version *version = clr_version_of(s->runtime);
-    char runtime[64];
-    snprintf(runtime, sizeof runtime, "%u.%u.%u", version->major, version->minor, version->build);
-    buffer arguments = {0};
-    os_process_arguments(&arguments);
-
-    buffer *records = session_records(s);
-    size_t record = record_begin(records, RECORD_PROCESS);
-    record_add_number(records, s->process_id);
-    record_add_number(records, os_parent_process_id());
-    record_add_number(records, os_date_ns() - os_now_ns() + s->start_ns);
-    record_add_text(records, options->mode);
-    record_add_number(records, options->rate);
-    record_add_number(records, (options->exact ? PROCESS_EXACT : 0) |
-                                   (options->census ? PROCESS_CENSUS : 0) |
-                                   (s->request.attached ? PROCESS_ATTACHED : 0));
-    record_add_text(records, runtime);
-    record_add_bytes(records, arguments.data, arguments.size);
-    record_end(records, record);
-    buffer_free(&arguments);
 }
 
 // A session whose command was killed takes a moment to notice.
@@ -166,6 +136,8 @@ static bool start_engines(session *s, failure *why) {
     note_limits(s);
     for (size_t i = 0; i < COUNT_OF(s->engines); i++) {
         const engine *next = s->mode->engines[i];
+        if (next && s->output.is_spool && !next->is_pushed)
+            next = NULL;
         void *state = next ? next->start(s, why) : NULL;
         if (!state && i == 0)
             return false;
@@ -211,9 +183,10 @@ bool session_start(clr *runtime, session_request *request, failure *why) {
     set_times(s);
     s->process_id = os_process_id();
     s->output.file = request->file;
+    s->output.is_spool = request->options.max_size != 0;
     s->output.stream.id = os_random();
     s->dictionary.records = session_records(s);
-    write_process(s);
+    session_begin_stream(s);
     if (claim_mode(s, why) && start_core(s, why) && start_engines(s, why) && start_writer(s, why))
         return true;
     session_check_memory(s);
@@ -246,7 +219,7 @@ static void write_end(session *s) {
     if (s->lost)
         record_numbers(session_records(s), RECORD_LOST, s->lost);
     if (!s->problem)
-        record_numbers(session_records(s), RECORD_END, session_now(s));
+        record_numbers(session_records(s), RECORD_END, session_now(s) - s->stream_start_ns);
     session_unlock(s);
     session_flush(s);
 }

@@ -15,8 +15,10 @@ struct session {
     session_request request;
     const mode *mode;
     void *engines[COUNT_OF(((mode *)NULL)->engines)]; // their states; NULL if not running
-    uint64_t due_ns;   // when the delay is over; for a late child process, before it began
-    uint64_t start_ns; // time 0 of the records
+    uint64_t due_ns;          // when the delay is over; for a late child process, before it began
+    uint64_t start_ns;        // time 0 of session_now
+    uint64_t stream_start_ns; // by session_now; only a pushed session has a second stream
+    uint8_t generation;       // of the spool, when the stream began
 
     os_mutex lock;
     output output;
@@ -51,6 +53,12 @@ struct session {
     for (size_t n = 0; n < COUNT_OF((s)->engines); n++)                                            \
         if ((s)->engines[n] && (s)->mode->engines[n]->member)                                      \
     (s)->mode->engines[n]->member((s)->engines[n], ##__VA_ARGS__)
+
+// Writes the first records.
+void session_begin_stream(session *s);
+
+// With --push, on the writer thread before each flush: begins a new stream if one is due.
+void session_follow_spool(session *s);
 
 // The writer thread, which ends with session_finish.
 void session_write(void *self);

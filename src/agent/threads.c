@@ -108,6 +108,14 @@ uint32_t threads_id(threads *all, thread *t) {
     return t->id;
 }
 
+void threads_forget_ids(threads *all) {
+    all->last_id = 0;
+    for (size_t i = 0; i < all->list.count; i++) {
+        all->list.items[i]->id = 0;
+        all->list.items[i]->is_written = false;
+    }
+}
+
 // Takes `name`.
 static void rename_thread(threads *all, thread *t, char *name) {
     if (!name || (t->name && strcmp(t->name, name) == 0)) {

@@ -1,4 +1,5 @@
 #include "cli/live.h"
+#include "cli/push/push.h"
 #include "cli/reach.h"
 #include "cli/setup.h"
 #include "cli/summary.h"
@@ -32,7 +33,16 @@ static void announce(uint32_t pid, const recording_options *options) {
     buffer_free(&span);
 }
 
-static int finish(live_recording *live, bool stopped) {
+static bool summarize(const char *path, failure *why) {
+    profile *recorded = profile_load(path, why);
+    if (!recorded)
+        return false;
+    summary_print(recorded, path, stdout);
+    profile_free(recorded);
+    return true;
+}
+
+static int finish(live_recording *live, push *pushing, bool stopped) {
     uint32_t pid = live->process.pid;
     failure why;
     if (reach_has_exited(&live->process))
@@ -40,11 +50,8 @@ static int finish(live_recording *live, bool stopped) {
     else if (!stopped)
         command_say("process %" PRIu32 " does not answer; its agent will stop when it runs again",
                     pid);
-    profile *recorded = profile_load(live->path, &why);
-    bool readable = recorded != NULL;
-    if (readable)
-        summary_print(recorded, live->path, stdout);
-    profile_free(recorded);
+    bool is_partial = push_stop(pushing);
+    bool readable = is_partial || summarize(live->path, &why);
     if (!live_was_written(live, &why))
         return command_fail("the recording stopped early: %s", why.message);
     return readable ? STATUS_OK : command_fail("%s", why.message);
@@ -54,29 +61,39 @@ static int refuse(uint32_t pid, const failure *why) {
     return command_fail("cannot attach to %" PRIu32 ": %s", pid, why->message);
 }
 
-static int record(uint32_t pid, recording_options *options, const char *path) {
+static int record(uint32_t pid, recording_options *options, const push_choices *choices,
+                  const char *path) {
     uint64_t limit = options->duration_ns ? options->delay_ns + options->duration_ns + GRACE_NS : 0;
     live_recording live = {.path = path};
     failure why;
-    bool started = live_start(&live, pid, options, &why);
-    if (started)
+    push *pushing;
+    if (!push_open(choices, options->mode, &pushing, &why))
+        return command_fail("%s", why.message);
+    int status;
+    if (live_start(&live, pid, options, &why)) {
+        push_start(pushing, live.file);
         announce(pid, options);
-    int status = started ? finish(&live, live_wait(&live, "recording", limit)) : refuse(pid, &why);
+        status = finish(&live, pushing, live_wait(&live, "recording", limit));
+    } else {
+        status = refuse(pid, &why);
+    }
     live_close(&live);
-    return status;
+    return push_close(pushing) ? status : STATUS_FAILED;
 }
 
 static int run_attach(char **arguments) {
     recording_options options = {0};
-    size_t count =
-        command_parse(&command_attach, arguments, (option_group[]){{setup_options, &options}, {0}});
+    push_choices choices = {0};
+    const option_group groups[] = {{setup_options, &options}, {push_options, &choices}, {0}};
+    size_t count = command_parse(&command_attach, arguments, groups);
     uint32_t pid = live_parse_pid(&command_attach, arguments, count);
     char *path = setup_complete(&command_attach, &options);
+    push_complete(&command_attach, &choices, &options);
     options.origin_ns = 0;
 
     failure why;
-    int status =
-        works_without_restart(&options, &why) ? record(pid, &options, path) : refuse(pid, &why);
+    int status = works_without_restart(&options, &why) ? record(pid, &options, &choices, path)
+                                                       : refuse(pid, &why);
     recording_options_free(&options);
     free(path);
     return status;

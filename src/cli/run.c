@@ -1,5 +1,6 @@
 #include "base/glob.h"
 #include "cli/obstacles.h"
+#include "cli/push/push.h"
 #include "cli/reading.h"
 #include "cli/setup.h"
 #include "cli/summary.h"
@@ -51,7 +52,7 @@ static void summarize(const char *path, uint64_t unspent_delay_ns) {
 }
 
 static launch_outcome record(char **arguments, recording_options *options, const char *agent,
-                             const char *path) {
+                             const char *path, push *pushing) {
     failure why;
     os_file *recording = presence_create(path, &options->token, &why);
     if (!recording)
@@ -60,11 +61,13 @@ static launch_outcome record(char **arguments, recording_options *options, const
     options->origin_ns = os_now_ns();
     setup_variables variables = setup_variables_for(options, agent);
     launch_outcome outcome = {0};
+    push_start(pushing, recording);
     int cause = launch_run(arguments, variables.items, variables.count, &outcome);
     bool too_brief = os_now_ns() - options->origin_ns < options->delay_ns;
     setup_variables_free(&variables);
     presence_dismiss(recording, FAREWELL_NS);
-    bool empty = is_untouched(recording);
+    bool is_partial = push_stop(pushing);
+    bool empty = !is_partial && is_untouched(recording);
     os_file_close(recording);
 
     if (empty)
@@ -74,7 +77,7 @@ static launch_outcome record(char **arguments, recording_options *options, const
     } else if (empty) {
         obstacles_explain_silence(arguments[0], &why);
         command_say("nothing was recorded: %s", why.message);
-    } else {
+    } else if (!is_partial) {
         summarize(path, too_brief ? options->delay_ns : 0);
     }
     return outcome;
@@ -82,26 +85,31 @@ static launch_outcome record(char **arguments, recording_options *options, const
 
 // What can be known to fail is refused before an earlier recording is replaced.
 static launch_outcome check_and_record(char **arguments, recording_options *options,
-                                       const char *path) {
+                                       const push_choices *choices, const char *path) {
     char *program = launch_find_program(arguments[0]);
     if (!program)
         return (launch_outcome){.code = refuse_program(arguments[0], errno)};
     free(program);
     failure why;
     char *agent = obstacles_check_environment(&why) ? setup_find_agent(&why) : NULL;
-    if (!agent)
-        return (launch_outcome){.code = command_fail("%s", why.message)};
-    launch_outcome outcome = record(arguments, options, agent, path);
+    push *pushing = NULL;
+    launch_outcome outcome = agent && push_open(choices, options->mode, &pushing, &why)
+                                 ? record(arguments, options, agent, path, pushing)
+                                 : (launch_outcome){.code = command_fail("%s", why.message)};
+    push_close(pushing);
     free(agent);
     return outcome;
 }
 
 static int run(char **arguments) {
     recording_options options = {0};
-    if (!command_parse(&command_run, arguments, (option_group[]){{setup_options, &options}, {0}}))
+    push_choices choices = {0};
+    const option_group groups[] = {{setup_options, &options}, {push_options, &choices}, {0}};
+    if (!command_parse(&command_run, arguments, groups))
         command_misused(&command_run, "name the command to run, as in `-- dotnet app.dll`");
     char *path = setup_complete(&command_run, &options);
-    launch_outcome outcome = check_and_record(arguments, &options, path);
+    push_complete(&command_run, &choices, &options);
+    launch_outcome outcome = check_and_record(arguments, &options, &choices, path);
     recording_options_free(&options);
     free(path);
     launch_exit(outcome);

@@ -1,5 +1,6 @@
 #include "cli/setup.h"
 
+#include "cli/push/options.h"
 #include "profile/allocate.h"
 
 #include <string.h>
@@ -30,6 +31,9 @@ static const setup_mode modes[] = {
 
 // Of PROFILER_PATH. A runtime prefers the one for its processor to the plain one.
 static const char *const path_suffixes[] = {"", "_32", "_64", "_ARM32", "_ARM64"};
+
+static const char *const secrets[] = {PUSH_USER_VARIABLE, PUSH_PASSWORD_VARIABLE,
+                                      PUSH_TOKEN_VARIABLE, PUSH_TENANT_VARIABLE};
 
 const setup_mode *setup_find_mode(const char *name) {
     for (size_t i = 0; i < COUNT_OF(modes); i++)
@@ -161,6 +165,8 @@ setup_variables setup_variables_for(const recording_options *options, const char
         const char *chosen = getenv(needed->name);
         add_variable(&variables, "", needed->name, chosen && *chosen ? chosen : needed->value);
     }
+    for (size_t i = 0; i < COUNT_OF(secrets); i++)
+        add_variable(&variables, "", secrets[i], NULL);
     return variables;
 }
 

@@ -29,7 +29,7 @@ char *setup_complete(const command *c, recording_options *options);
 // The agent library's absolute path, for the caller to free; or NULL.
 char *setup_find_agent(failure *why);
 
-// Owns its texts. A NULL value marks a variable which would override ours if it were set.
+// Owns its texts. A NULL value marks a variable which would override ours, or is a secret.
 typedef VECTOR(launch_variable) setup_variables;
 
 // What makes a runtime load `agent` and record with these options.

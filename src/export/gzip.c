@@ -12,11 +12,11 @@ enum {
 
 struct gzip {
     z_stream zlib;
-    FILE *out;
+    buffer *out;
     Bytef packed[1 << 16];
 };
 
-gzip *gzip_begin(FILE *out) {
+gzip *gzip_begin(buffer *out) {
     gzip *g = allocate(1, sizeof *g);
     g->out = out;
     allocated(deflateInit2(&g->zlib, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER,
@@ -29,7 +29,7 @@ static void drain(gzip *g, int flush) {
         g->zlib.next_out = g->packed;
         g->zlib.avail_out = sizeof g->packed;
         deflate(&g->zlib, flush);
-        fwrite(g->packed, 1, sizeof g->packed - g->zlib.avail_out, g->out);
+        buffer_add(g->out, g->packed, sizeof g->packed - g->zlib.avail_out);
     } while (!g->zlib.avail_out);
 }
 
@@ -41,6 +41,7 @@ void gzip_write(gzip *g, const void *bytes, size_t size) {
 
 void gzip_end(gzip *g) {
     drain(g, Z_FINISH);
+    allocated(!g->out->failed);
     deflateEnd(&g->zlib);
     free(g);
 }

@@ -35,6 +35,9 @@ os_write_result os_file_append(os_file *file, const void *bytes, size_t size, fa
 // Overwrites one byte that the file already has.
 bool os_file_patch(os_file *file, uint64_t offset, uint8_t byte);
 
+// Cuts the file. The next append, by whichever opening, goes to the new end.
+bool os_file_truncate(os_file *file, uint64_t size);
+
 // Returns the number of bytes read.
 size_t os_file_read_at(os_file *file, uint64_t offset, void *bytes, size_t size);
 

@@ -21,7 +21,7 @@ static const char *const stop_causes[] = {
     [RECORDING_STOPPED_NO_MEMORY] = "the agent ran out of memory",
 };
 
-static const char *stop_cause(recording_stop stop) {
+const char *profile_stop_cause(recording_stop stop) {
     return stop_causes[stop < COUNT_OF(stop_causes) ? stop : RECORDING_STOPPED_WRITE_FAILED];
 }
 
@@ -54,6 +54,10 @@ static bool read_chunks(loader *l, failure *why) {
         return false;
     for (recording_chunk chunk; recording_next_chunk(&l->reader, &chunk);) {
         size += l->reader.contents.size;
+        // The tail of a stream whose start went when the file was emptied.
+        if (l->reader.header.was_emptied && chunk.number &&
+            !map_get(&l->stream_numbers, chunk.stream))
+            continue;
         if (!fits(size, why) || !stream_read_chunk(l->p, stream_of(l, chunk.stream), &chunk, why))
             return false;
         progress_advance(size, size <= claimed ? claimed : 0);
@@ -62,9 +66,12 @@ static bool read_chunks(loader *l, failure *why) {
     if (l->p->processes.count)
         return true;
     if (l->reader.header.stop)
-        return fail(why, "nothing was recorded, because %s", stop_cause(l->reader.header.stop));
+        return fail(why, "nothing was recorded, because %s",
+                    profile_stop_cause(l->reader.header.stop));
     if (l->reader.skipped || l->streams.count)
         return fail(why, "it is damaged or cut off near its start");
+    if (l->reader.header.was_emptied)
+        return fail(why, "--push has just emptied it");
     return fail(why, "no .NET process was recorded in it");
 }
 
@@ -105,7 +112,8 @@ static void note_completeness(loader *l) {
     p->stop = l->reader.header.stop;
     p->complete = !p->stop && !damaged && !unended;
     if (p->stop)
-        profile_note(p, "The recording is incomplete: it stopped because %s.", stop_cause(p->stop));
+        profile_note(p, "The recording is incomplete: it stopped because %s.",
+                     profile_stop_cause(p->stop));
     else if (damaged)
         profile_note(p, "The recording is incomplete: the file is damaged or cut off. What came "
                         "before the damage is shown.");
@@ -114,6 +122,8 @@ static void note_completeness(loader *l) {
                      "The recording is incomplete: %s (%" PRIu64 ") was killed, crashed or is "
                      "still running. Up to a second at the end is missing.",
                      unended->name, unended->pid);
+    if (l->reader.header.was_emptied)
+        profile_note(p, "The run was pushed, and this recording holds only its last part.");
     if (p->lost)
         profile_note(p, "%s samples and events were lost, and are in no figure.",
                      text_count(p->lost).text);

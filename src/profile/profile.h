@@ -127,6 +127,9 @@ typedef struct profile {
 // Reads all that is sound in the file, and notes what was not. NULL when there is no process in it.
 profile *profile_load(const char *path, failure *why);
 
+// Words that can follow "because".
+const char *profile_stop_cause(recording_stop stop);
+
 // Accepts NULL.
 void profile_free(profile *p);
 

@@ -1,12 +1,14 @@
 // The numbers of the recording format. docs/format.md gives each record's fields.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
     RECORDING_VERSION = 1,
     RECORDING_HEADER_SIZE = 32,
-    RECORDING_STOP_OFFSET = 20,       // of the header's one byte that is written in place
+    RECORDING_STOP_OFFSET = 20,       // this byte of the header is written in place,
+    RECORDING_GENERATION_OFFSET = 21, // and so is this: see spool.h
     RECORDING_CHUNK_LIMIT = 64 << 20, // of a chunk's contents, decompressed
     RECORDING_TEXT_LIMIT = 128 << 10, // of a name, a path or a note
 };
@@ -26,6 +28,7 @@ typedef enum {
 typedef struct {
     uint32_t version;
     recording_stop stop;
+    bool was_emptied;
     uint64_t token; // tells this recording from a later one at the same path
 } recording_header;
 

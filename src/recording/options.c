@@ -23,6 +23,7 @@ static const struct field {
     {"duration_ns", FIELD_NUMBER, offsetof(recording_options, duration_ns)},
     {"exact", FIELD_NUMBER, offsetof(recording_options, exact)},
     {"census", FIELD_NUMBER, offsetof(recording_options, census)},
+    {"max_size", FIELD_NUMBER, offsetof(recording_options, max_size)},
     {"include", FIELD_PATTERNS, offsetof(recording_options, include)},
     {"exclude", FIELD_PATTERNS, offsetof(recording_options, exclude)},
 };

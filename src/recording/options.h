@@ -28,6 +28,7 @@ typedef struct {
     uint64_t duration_ns; // 0 for no limit
     uint64_t exact;
     uint64_t census;
+    uint64_t max_size; // of a file that its command pushes and empties (see spool.h); otherwise 0
     recording_patterns include;
     recording_patterns exclude;
 } recording_options;

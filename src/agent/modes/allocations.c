@@ -113,4 +113,5 @@ const engine allocations_engine = {
     .unloading = unloading,
     .stop = write_counts,
     .release = release,
+    .is_pushed = true,
 };

@@ -18,6 +18,7 @@ typedef struct {
     sampler_waits *waits; // NULL unless the mode records them
     precise_clock precise;
     bool is_running;
+    bool has_written_clock; // in this stream
 } sampler;
 
 static bool on_tick(void *owner, const os_tick *tick) {
@@ -184,6 +185,7 @@ static void write_clock(sampler *self) {
     record_add_number(
         records, is_precise || rate < os_sampling_timer_rate() ? rate : os_sampling_timer_rate());
     record_end(records, record);
+    self->has_written_clock = true;
 }
 
 // The timer serves until now, so that the program does not wait for the probe.
@@ -195,7 +197,6 @@ static void choose_clock(sampler *self) {
     threads *all = session_threads(self->session);
     for (size_t i = 0; is_allowed && i < threads_count(all); i++)
         refine(self, threads_at(all, i));
-    write_clock(self);
 }
 
 static void adapt_clocks(sampler *self) {
@@ -215,15 +216,26 @@ static void tick(void *state) {
     sampler *self = state;
     if (self->precise == PRECISE_UNTRIED)
         choose_clock(self);
+    if (!self->has_written_clock)
+        write_clock(self);
     adapt_clocks(self);
     if (!os_sampling_is_working())
         session_end(self->session, "the program took over SIGURG, which sampling needs");
 }
 
+static void forget(void *state) {
+    sampler *self = state;
+    threads *all = session_threads(self->session);
+    self->has_written_clock = false;
+    for (size_t i = 0; self->waits && i < threads_count(all); i++)
+        if (threads_at(all, i)->words[THREAD_WORD_SAMPLER])
+            sampler_waits_forget(threads_at(all, i)->words[THREAD_WORD_SAMPLER]);
+}
+
 static void stop(void *state) {
     sampler *self = state;
     threads *all = session_threads(self->session);
-    if (self->is_running && self->precise == PRECISE_UNTRIED)
+    if (self->is_running && !self->has_written_clock)
         write_clock(self);
     self->is_running = false;
     for (size_t i = 0; i < threads_count(all); i++)
@@ -232,4 +244,11 @@ static void stop(void *state) {
 }
 
 const engine sampler_engine = {
-    .start = start, .begin = begin, .tick = tick, .stop = stop, .release = release};
+    .start = start,
+    .begin = begin,
+    .tick = tick,
+    .forget = forget,
+    .stop = stop,
+    .release = release,
+    .is_pushed = true,
+};

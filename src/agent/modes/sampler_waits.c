@@ -171,3 +171,9 @@ void sampler_waits_settle(sampled_thread *t) {
         place_as_ready(t, now);
     write_span(t);
 }
+
+void sampler_waits_forget(sampled_thread *t) {
+    write_span(t);
+    t->span_stacks = t->last_running = (sample_stacks){0};
+    t->is_blocked = false;
+}

@@ -36,7 +36,10 @@ void sampler_waits_free(sampler_waits *waits);
 void sampler_waits_begin(sampler_waits *waits);
 
 // Writes all that is known of a thread whose sampling ends.
-void sampler_waits_settle(sampled_thread *sampled);
+void sampler_waits_settle(sampled_thread *t);
+
+// Writes the time that is placed, and drops the ids of its stacks. The next poll finds them again.
+void sampler_waits_forget(sampled_thread *t);
 
 // The stack for time that no sample saw.
 sample_stacks sampler_unsampled(session *s);

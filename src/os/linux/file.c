@@ -96,6 +96,10 @@ bool os_file_patch(os_file *file, uint64_t offset, uint8_t byte) {
     return fcntl(descriptor, F_SETFL, O_APPEND) == 0 && patched;
 }
 
+bool os_file_truncate(os_file *file, uint64_t size) {
+    return TEMP_FAILURE_RETRY(ftruncate(descriptor_of(file), (off_t)size)) == 0;
+}
+
 size_t os_file_read_at(os_file *file, uint64_t offset, void *bytes, size_t size) {
     ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor_of(file), bytes, size, (off_t)offset));
     return count < 0 ? 0 : (size_t)count;

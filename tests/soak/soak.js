@@ -1,0 +1,156 @@
+// soak.js MINUTES: `make soak`. docs/safety.md says what it does and how it judges. It stops at the
+// first failure. Every reading goes to build/soak.jsonl.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { printHeading, printTable } from '../../bench/harness/markdown.js';
+import { assembly, buildDir, program, recordingCommand, sum } from '../harness/index.js';
+import { DIRECT, readPush, startReceiver } from '../harness/pyroscope.js';
+import { attachInEachMode, checkRecording, counts, runBriefly, takeSnapshot } from './cycles.js';
+import { QUANTITIES, secondHalf } from './growth.js';
+import { holdings, load, residentBytes, startService, stopService } from './service.js';
+
+const STEP_MS = 750;
+const RUNS_PER_MINUTE = 1000 / 30;
+const MINUTES_TO_JUDGE = 20;
+const PUSH_FILE_MB = 1;
+
+const minutes = Number(process.argv[2]);
+assert.ok(minutes > 0, `MINUTES takes a number above 0, not "${process.argv[2]}"`);
+
+const command = await program('soak_service');
+for (const name of ['hello', 'unloads']) await assembly(name);
+const receiver = await startReceiver();
+const recorded = recordingCommand(command, ['--mode', 'timeline']);
+const pushed = recordingCommand(command, [
+  ...['--mode', 'timeline', '--push', receiver.url, '--every', '5s', '--max-size', PUSH_FILE_MB],
+  ...['--label', 'service_name=pushed'],
+]);
+const services = [
+  await startService('alone', command),
+  await startService('attach cycles', command),
+  await startService('run', recorded.command),
+  await startService('run --push', pushed.command, { env: DIRECT }),
+];
+const [alone, cycled, ...throughout] = services;
+const pushing = throughout[1];
+
+const began = performance.now();
+const elapsed = () => (performance.now() - began) / 60_000;
+const readings = [];
+const log = fs.openSync(path.join(buildDir, 'soak.jsonl'), 'w');
+let step = 0;
+
+async function underLoad(work) {
+  let isDone = false;
+  async function keepLoading() {
+    for (; !isDone; step++)
+      await Promise.all([sleep(STEP_MS), ...services.map((service) => load(service, step))]);
+  }
+  await Promise.all([work().finally(() => (isDone = true)), keepLoading()]);
+}
+
+async function takeReading() {
+  const reading = { time: elapsed() };
+  for (const service of services) reading[service.name] = await holdings(service);
+  reading.command = residentBytes(pushing.started.pid);
+  reading.file = fs.statSync(pushed.file).size;
+  readings.push(reading);
+  fs.writeSync(log, `${JSON.stringify(reading)}\n`);
+}
+
+async function serve() {
+  for (let round = 0; elapsed() < minutes; round++) {
+    await underLoad(async () => {
+      await attachInEachMode(cycled, round, receiver.url);
+      if (round % 4 === 0) await takeSnapshot(throughout[(round / 4) % 2]);
+    });
+    await takeReading();
+    receiver.assertSound();
+    assert.ok((await readPush(receiver.pushes.at(-1))).stacks.length);
+    console.error(`${elapsed().toFixed(1)} min: ${JSON.stringify(counts)}`);
+  }
+}
+
+async function runShortPrograms() {
+  const total = Math.round(minutes * RUNS_PER_MINUTE);
+  for (let number = 0; number < total; number++) {
+    await sleep(Math.max(0, number / RUNS_PER_MINUTE - elapsed()) * 60_000);
+    await runBriefly(number);
+  }
+}
+
+function printCounts(pushReport) {
+  const asked = (route) =>
+    sum(
+      services.map((service) => service.asked),
+      route,
+    );
+  printHeading(`Soak of ${readings.at(-1).time.toFixed(1)} minutes`);
+  printTable(
+    ['Without a failure', 'Count'],
+    [
+      [
+        'Requests to the four services',
+        sum(Object.keys(alone.asked).map((route) => ({ weight: asked(route) }))),
+      ],
+      ['Threads started', asked('thread')],
+      ['Exceptions', 2 * asked('throw')],
+      ['Assemblies unloaded', sum(services, 'unloaded')],
+      ['Attaches', counts.attaches],
+      ['Snapshots', counts.snapshots],
+      ['Profiles pushed', receiver.pushes.length],
+      ['Short runs', counts.runs],
+    ],
+  );
+  console.log(`Samples and events lost: ${counts.lost}\n${pushReport}\n`);
+}
+
+// Returns what is not flat.
+function printGrowth() {
+  const failures = [];
+  function cell(what, { title, unit, limit }, valueOf) {
+    const series = readings.map((each) => ({ time: each.time, value: valueOf(each) / unit }));
+    const { level, growth } = secondHalf(series);
+    if (!(growth <= limit)) failures.push(`${what}: ${title} grew by ${growth.toFixed(2)}`);
+    const digits = unit > 1 ? 2 : 0;
+    return `${level.toFixed(digits)} (${growth < 0 ? '' : '+'}${growth.toFixed(digits)})`;
+  }
+  const profiled = services.slice(1).map(({ name }) => name);
+  console.log('More than the service alone in the second half (and the growth over it):\n');
+  printTable(
+    ['', ...profiled, 'Growth allowed'],
+    Object.entries(QUANTITIES).map(([key, quantity]) => [
+      quantity.title,
+      ...profiled.map((name) => cell(name, quantity, (each) => each[name][key] - each.alone[key])),
+      quantity.limit,
+    ]),
+  );
+  const commandMemory = cell('the command', QUANTITIES.resident, (each) => each.command);
+  const largest = Math.max(...readings.map(({ file }) => file)) / 1e6;
+  console.log(
+    `The pushing command: ${commandMemory} MB; its file: at most ${largest.toFixed(2)} MB`,
+  );
+  assert.ok(largest < 2 * PUSH_FILE_MB, 'the file outgrew --max-size');
+  return failures;
+}
+
+await Promise.all([serve(), runShortPrograms()]);
+for (const service of services) {
+  assert.ok(service.unloaded >= 0.9 * service.asked.plugin, `"${service.name}" does not unload`);
+  await stopService(service);
+}
+assert.ok(await checkRecording(recorded.file));
+receiver.assertSound();
+const pushReport = pushing.started.stderr.match(/^clrlens: (pushed (\d+) of \2 profiles.*)/m);
+assert.ok(pushReport, `not all was pushed:\n${pushing.started.stderr}`);
+
+printCounts(pushReport[1]);
+const failures = printGrowth();
+if (minutes < MINUTES_TO_JUDGE)
+  console.log(
+    `Growth is not judged: the runtime is still warming up under ${MINUTES_TO_JUDGE} minutes.`,
+  );
+else assert.deepEqual(failures, []);
+console.log('The soak passed.');
