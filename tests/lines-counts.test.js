@@ -21,7 +21,14 @@ import {
   eventually,
   clrlens,
 } from './harness/index.js';
-import { assertShapesCounted, countsOf, notesOf, rowMarked, sources } from './lines/counts.js';
+import {
+  assertShapesCounted,
+  countsOf,
+  notesOf,
+  rowMarked,
+  rowsMarked,
+  sources,
+} from './lines/counts.js';
 import { compile, copyProgram } from './lines/fixtures.js';
 
 const LINES = ['--mode', 'lines'];
@@ -179,10 +186,11 @@ for (const [mode, code, env] of [
     for (const name of ['heavy', 'light']) {
       assertNear(rowMarked(rows, name).total_ns, counts.get(`${name}_ns`), both / 8, name);
     }
-    const churn = rowMarked(rows, 'churn');
-    const inChurn = rows.filter((row) => row.method === churn.method);
-    assertNear(churn.time_ns, both, both / 8, 'the time of the loop');
-    assertAtLeast(churn.time_ns / sum(inChurn, 'time_ns'), 0.95, "its share of the method's");
+    // Sampled modes give each instantiation of a generic method its own row.
+    const loop = sum(rowsMarked(rows, 'churn'), 'time_ns');
+    const inChurn = rows.filter((row) => row.method.includes('.Churn<'));
+    assertNear(loop, both, both / 8, 'the time of the loop');
+    assertAtLeast(loop / sum(inChurn, 'time_ns'), 0.95, "its share of the method's");
     assert.equal(rowMarked(rows, 'heavy').hits, mode === 'lines' ? 10 : undefined);
   });
 }

@@ -19,10 +19,15 @@ export function countsOf(stdout) {
 export const rowsAt = (rows, file, line) =>
   rows.filter((row) => path.basename(row.file) === file && row.line === line);
 
-/** The row of the line of Program.cs that ends with this comment. */
-export function rowMarked(rows, comment) {
+/** The rows of the line of Program.cs that ends with this comment. */
+export function rowsMarked(rows, comment) {
   const line = linesOf('Program.cs').findIndex((text) => text.endsWith(`// ${comment}`)) + 1;
-  const found = rowsAt(rows, 'Program.cs', line);
+  return rowsAt(rows, 'Program.cs', line);
+}
+
+/** The only row of that line. */
+export function rowMarked(rows, comment) {
+  const found = rowsMarked(rows, comment);
   assert.equal(found.length, 1, `rows for the line marked ${comment}`);
   return found[0];
 }

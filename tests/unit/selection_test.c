@@ -6,8 +6,9 @@
 
 #include <cmocka.h>
 
-static const catalog_module shop = {.name = "Shop.Web"};
-static const catalog_module linq = {.name = "System.Linq", .is_framework = true};
+static const catalog_module shop = {.name = "Shop.Web", .path = "/app/Shop.Web.dll"};
+static const catalog_module linq = {
+    .name = "System.Linq", .path = "/dotnet/System.Linq.dll", .is_framework = true};
 
 typedef struct {
     char *include;

@@ -189,7 +189,12 @@ bool os_sampling_start(uint64_t rate, os_tick_handler on_tick, failure *why) {
     if (is_installed)
         return os_sampling_is_working() ||
                fail(why, "the program has taken over SIGURG, which sampling needs");
-    // No SA_ONSTACK: the runtime keeps live frames on the alternate stack after it has left it.
+    // No SA_ONSTACK: the runtime keeps live frames on the alternate stack after it has left it. So
+    // a handler that needs that stack cannot be called from ours. Go's would end the process.
+    if (sigaction(SAMPLING_SIGNAL, NULL, &previous) == 0 && (previous.sa_flags & SA_ONSTACK) &&
+        previous.sa_handler != SIG_DFL && previous.sa_handler != SIG_IGN)
+        return fail(why, "the program handles SIGURG on an alternate stack, as a library in Go "
+                         "does, so it cannot be sampled; --mode memory needs no signal");
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigfillset(&action.sa_mask);
     sigdelset(&action.sa_mask, SIGSEGV);
