@@ -105,7 +105,7 @@ build_md() {
 build_curl() {
     local flags=(-O1 -DBUILDING_LIBCURL -DCURL_STATICLIB -DHTTP_ONLY -I../include -I.
         -DCURL_DISABLE_{ALTSVC,COOKIES,CRYPTO_AUTH,DOH,GETOPTIONS,HSTS,NETRC,NTLM,PROGRESS_METER})
-    local files=(vtls/{vtls,hostcheck}.c vauth/vauth.c
+    local files=(vtls/{vtls,hostcheck}.c vauth/vauth.c vquic/vquic.c
         {asyn-thread,base64,bufref,cf-http,cf-socket,cfilters,conncache,connect}.c
         {content_encoding,dynbuf,easy,escape,formdata,getenv,getinfo,hash,headers,hostasyn}.c
         {hostip,hostip4,hostip6,http,http_chunks,http_proxy,idn,if2ip,inet_ntop,inet_pton}.c
@@ -115,7 +115,7 @@ build_curl() {
     if [[ $target == win-* ]]; then
         flags+=(-DUSE_SCHANNEL -DUSE_WINDOWS_SSPI -DENABLE_IPV6)
         files+=(vtls/{schannel,schannel_verify,x509asn1}.c curl_{multibyte,sspi}.c
-            {socketpair,system_win32,version_win32}.c)
+            {socketpair,socks_sspi,system_win32,version_win32}.c)
     else
         local tls=("-I$root/scripts/libraries" "-I$root/build/sources/mbedtls/include"
             '-DMBEDTLS_CONFIG_FILE="mbedtls_config.h"')
@@ -125,7 +125,7 @@ build_curl() {
             {md,oid,pem,pk,pk_wrap,pkparse,pkwrite,platform_util,rsa,rsa_internal}.c \
             {sha1,sha256,sha512,version,x509,x509_crt}.c ssl_{ciphersuites,cli,msg,tls}.c
         flags+=("${tls[@]}" -DHAVE_CONFIG_H)
-        files+=(vtls/mbedtls.c)
+        files+=(vtls/mbedtls{,_threadlock}.c)
     fi
     enter curl lib
     # Every file begins with this header, and parsing it is most of the work.
