@@ -29,6 +29,20 @@ async function createOnce(dir, fill) {
   }
 }
 
+/** The host's list of a framework's files, which the packs of 3.1 do not have. */
+function writeManifest(file, library) {
+  const files = fs.readdirSync(path.dirname(file));
+  const assets = (ending) =>
+    Object.fromEntries(files.filter((each) => each.endsWith(ending)).map((each) => [each, {}]));
+  const manifest = {
+    runtimeTarget: { name: 'pack' },
+    targets: { pack: { [library]: { runtime: assets('.dll'), native: assets('.so') } } },
+    libraries: { [library]: { type: 'package', serviceable: false, sha512: '' } },
+    runtimes: {},
+  };
+  fs.writeFileSync(file, JSON.stringify(manifest));
+}
+
 async function addFramework(dir, framework, version, rid) {
   await createOnce(path.join(dir, 'shared', framework, version), async (draft) => {
     const pack = await nugetPackage(`${framework}.Runtime.${rid}`, version);
@@ -37,6 +51,8 @@ async function addFramework(dir, framework, version, rid) {
     for (const part of ['native', `lib/${target}`].map((each) => path.join(files, each))) {
       if (fs.existsSync(part)) fs.cpSync(part, draft, { recursive: true });
     }
+    const manifest = path.join(draft, `${framework}.deps.json`);
+    if (!fs.existsSync(manifest)) writeManifest(manifest, `${framework}/${version}`);
   });
   await createOnce(path.join(dir, 'packs', `${framework}.Ref`), async (draft) => {
     const published = REFERENCES_OF[version]?.[framework] ?? version;
