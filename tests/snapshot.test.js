@@ -22,6 +22,7 @@ import {
   report,
   row,
   run,
+  runtime,
   scratch,
   shared,
   start,
@@ -89,7 +90,10 @@ const paths = {
     /.StateMachine.waiting$/,
   ],
   InGenericStatic: [/^static of a generic class/, 'object[]'],
-  InGenericThreadStatic: ['thread-static storage', 'object[]', 'object[]'],
+  InGenericThreadStatic:
+    runtime().major < 9
+      ? ['strong handle', 'object[]']
+      : ['thread-static storage', 'object[]', 'object[]'],
 };
 
 function assertPath(actual, expected) {

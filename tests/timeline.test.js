@@ -9,6 +9,7 @@ import {
   record,
   report,
   row,
+  runtime,
   shared,
   start,
   sum,
@@ -53,7 +54,9 @@ async function assertWaits({ file, answer }) {
       rows.filter((each) => each.kind === kind),
       `LockWaits.${name}()`,
     );
-    assert.equal(found.count, truth.count, name);
+    // .NET 8 reports only locks. In samples, waits that follow each other closely are one.
+    if (kind !== 'lock' && runtime().major < 9) assertAtMost(found.count, truth.count, name);
+    else assert.equal(found.count, truth.count, name);
     assertAtLeast(found.wait_ns, truth.blocked * 0.9, `the wait in ${name}`);
     assertAtMost(found.wait_ns, truth.called * 1.1, `the wait in ${name}`);
     assert.ok(found.stack.some((frame) => frame.startsWith('LockWaits.Measure(')));
@@ -134,7 +137,7 @@ test('compilations have their tier, and add up to what the runtime counts', asyn
   const rows = await rowsOf('jit', file, '--thread', 'scenarios');
   const tiersOf = (name) => rows.filter((r) => r.method.includes(name)).map((r) => r.tier);
   assert.deepEqual(tiersOf('Troubles.Once'), ['Tier0']);
-  assert.deepEqual(tiersOf('Troubles.Optimized'), ['FullOpts']);
+  assert.deepEqual(tiersOf('Troubles.Optimized'), [runtime().major < 9 ? 'Tier1' : 'FullOpts']);
   assert.deepEqual(tiersOf('Emitted'), ['FullOpts']);
   assert.match(tiersOf('Troubles.Looping').sort().join(), /^Tier0(-Instrumented)?,Tier1-OSR$/);
 

@@ -25,9 +25,9 @@ static class Registers
             Check(new Vector2(i, 2));
             Check(new Vector3(i, 2, 3));
             Check(new Vector4(i, 2, 3, 4));
-            Check(Vector128.CreateSequence(big, 1));
-            Check(Vector256.CreateSequence(big, 1));
-            Check(Vector512.CreateSequence(big, 1));
+            Check(Vector128.Create(big) + Vector128.Create(0, 1L));
+            Check(Vector256.Create(big) + Vector256.Create(0, 1L, 2, 3));
+            Check(Vector512.Create(big) + Vector512.Create(0, 1L, 2, 3, 4, 5, 6, 7));
             Marshal.SetLastSystemError(1234 + i);
             KeepsError();
             Tally.Expect(error == 1234 + i);
