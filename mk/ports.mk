@@ -50,3 +50,9 @@ $(BUILD)/walks: $(BUILD)/objects/tests/matrix/walks.c.o $(COMMON)
 	@$(LINK) -o $@ $^ $(AGENT_LIBRARIES)
 
 -include $(BUILD)/objects/tests/matrix/walks.c.d
+
+.PHONY: arm64-tests musl-tests
+arm64-tests: arm64
+	+@$(call cross_make,linux-arm64,build/linux-arm64/walks)
+musl-tests: musl
+	+@$(call cross_make,linux-musl-x64,build/linux-musl-x64/walks)

@@ -41,8 +41,9 @@ export function project(name, { sources, properties = {}, packages = {} }) {
 export async function publish(name, description) {
   const output = scratch();
   const { targetFramework, version } = runtime();
-  const target = [`-p:TargetFramework=${targetFramework}`, `-p:RuntimeFrameworkVersion=${version}`];
-  const flags = ['--use-current-runtime', ...target, '--output', output, NO_SERVERS];
-  await succeed(['dotnet', 'publish', project(name, description), ...flags], { timeout: 500_000 });
+  const target = { TargetFramework: targetFramework, RuntimeFrameworkVersion: version };
+  const file = project(name, { ...description, properties: { ...target, ...description.properties } });
+  const flags = ['--use-current-runtime', '--output', output, NO_SERVERS];
+  await succeed(['dotnet', 'publish', file, ...flags], { timeout: 500_000 });
   return path.join(output, name);
 }

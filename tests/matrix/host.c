@@ -1,7 +1,13 @@
 // The `dotnet` command for a runtime pack, which has libhostfxr but no executable.
-
-int hostfxr_main(int argc, char **argv);
+#include <dlfcn.h>
+#include <stdio.h>
 
 int main(int argc, char **argv) {
-    return hostfxr_main(argc, argv);
+    void *library = dlopen("libhostfxr.so", RTLD_NOW);
+    int (*run)(int, char **) =
+        library ? (int (*)(int, char **))dlsym(library, "hostfxr_main") : NULL;
+    if (run)
+        return run(argc, argv);
+    fprintf(stderr, "%s\n", dlerror());
+    return 127;
 }

@@ -1,5 +1,7 @@
 #include "os/file.h"
 
+#include "os/linux/libc.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
