@@ -42,7 +42,10 @@ export async function publish(name, description) {
   const output = scratch();
   const { targetFramework, version } = runtime();
   const target = { TargetFramework: targetFramework, RuntimeFrameworkVersion: version };
-  const file = project(name, { ...description, properties: { ...target, ...description.properties } });
+  const file = project(name, {
+    ...description,
+    properties: { ...target, ...description.properties },
+  });
   const flags = ['--use-current-runtime', '--output', output, NO_SERVERS];
   await succeed(['dotnet', 'publish', file, ...flags], { timeout: 500_000 });
   return path.join(output, name);

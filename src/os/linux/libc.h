@@ -16,5 +16,11 @@
 #define LIBC_FASTEST_TLS
 // Its free gives pages back.
 #define LIBC_TRIM_HEAP() (void)0
-#define TEMP_FAILURE_RETRY(call) __extension__({ long outcome; while ((outcome = (call)) == -1 && errno == EINTR) {} outcome; })
+#define TEMP_FAILURE_RETRY(call)                                                                   \
+    __extension__({                                                                                \
+        long outcome;                                                                              \
+        while ((outcome = (call)) == -1 && errno == EINTR) {                                       \
+        }                                                                                          \
+        outcome;                                                                                   \
+    })
 #endif
