@@ -23,6 +23,8 @@ static unsafe class Stacks
         Repeat("osr recursion", 0, () => sink += LongLoopRecursing(2));
         Repeat("deep", 0, () => sink += Descend(2_020));
         Repeat("too deep", 0, () => sink += Descend(20_000));
+        // Or its own compilation would lie, rightly, under its caller.
+        RuntimeHelpers.PrepareMethod(((Action)Compile).Method.MethodHandle);
         Repeat("compile", 300, Compile);
         var heap = Threads.LiveHeap();
         Repeat("collect", 300, Collect);
