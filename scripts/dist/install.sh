@@ -7,7 +7,7 @@ share=$2
 prefix=$3
 
 install -D "$binaries/clrlens" "$prefix/bin/clrlens"
-install -D "$binaries/libclrlens.so" "$prefix/lib/clrlens/libclrlens.so"
+install -D -t "$prefix/lib/clrlens" "$binaries"/libclrlens*.so
 install -D -m 644 LICENSE "$prefix/share/doc/clrlens/LICENSE"
 while read -r file; do
     install -D -m 644 "$share/$file" "$prefix/share/$file"

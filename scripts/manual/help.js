@@ -31,7 +31,13 @@ function optionOf(line, lists) {
   const [alias, name, value, help] = parse(OPTION, line);
   const words = WORDS_IN_HELP.test(help) ? help.split(/, | or /) : undefined;
   const choices = listFor(lists, value) ?? words?.map((word) => ({ name: word, help: '' }));
-  return { names: alias ? [alias, name] : [name], value, help, choices, isFile: FILE_VALUE.test(value) };
+  return {
+    names: alias ? [alias, name] : [name],
+    value,
+    help,
+    choices,
+    isFile: FILE_VALUE.test(value),
+  };
 }
 
 function commandOf({ name, help }, text) {

@@ -17,7 +17,13 @@ const command = ({ name, usage, help, options, lists }) => [
   `.SS clrlens ${name} ${escape(usage)}`,
   `${escape(help)}.`,
   ...options.map(option),
-  ...lists.flatMap(({ title, entries }) => ['.PP', `${title}:`, '.RS', ...entries.map(entry), '.RE']),
+  ...lists.flatMap(({ title, entries }) => [
+    '.PP',
+    `${title}:`,
+    '.RS',
+    ...entries.map(entry),
+    '.RE',
+  ]),
 ];
 
 const STATUSES = [

@@ -71,14 +71,14 @@ export async function startReceiver({ tls, decline, port = 0 } = {}) {
   });
 }
 
-/** A certificate for 127.0.0.1 that signs itself: `{key, cert, file}`. */
+/** A certificate for 127.0.0.1 and localhost that signs itself: `{key, cert, file}`. */
 export async function makeCertificate() {
   const dir = scratch();
   const [keyFile, file] = ['key.pem', 'cert.pem'].map((name) => path.join(dir, name));
   const request = 'req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1';
   await succeed([
     ...['openssl', ...request.split(' '), '-keyout', keyFile, '-out', file],
-    ...['-subj', '/CN=127.0.0.1', '-addext', 'subjectAltName=IP:127.0.0.1'],
+    ...['-subj', '/CN=127.0.0.1', '-addext', 'subjectAltName=IP:127.0.0.1,DNS:localhost'],
   ]);
   return { key: fs.readFileSync(keyFile), cert: fs.readFileSync(file), file };
 }
