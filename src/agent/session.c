@@ -122,8 +122,10 @@ void session_note(session *s, const char *format, ...) {
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     uint64_t key = map_hash(text, strlen(text), 0);
-    if (map_get(&s->notes, key) || s->notes.count > MAX_NOTES || !map_put(&s->notes, key, true))
+    if (map_get(&s->notes, key) || s->notes.count > MAX_NOTES)
         return;
+    // Without memory to remember it, it is said all the same: it may be the one that tells of that.
+    (void)map_put(&s->notes, key, true);
     size_t record = record_begin(session_records(s), RECORD_NOTE);
     record_add_text(session_records(s),
                     s->notes.count > MAX_NOTES ? "more notes are left out" : text);

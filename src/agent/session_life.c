@@ -215,7 +215,7 @@ static void write_end(session *s) {
     s->has_stopped = true;
     session_check_memory(s);
     if (s->problem)
-        session_note(s, "the recording stopped: %s", s->problem);
+        session_note(s, RECORDING_STOP_NOTE "%s", s->problem);
     if (s->lost)
         record_numbers(session_records(s), RECORD_LOST, s->lost);
     if (!s->problem)

@@ -74,6 +74,10 @@ static launch_outcome record(char **arguments, recording_options *options, const
         os_file_remove(path);
     if (cause) {
         outcome.code = refuse_program(arguments[0], cause);
+    } else if (empty && outcome.signal) {
+        command_say("nothing was recorded: signal %d ended %s before any .NET process had begun "
+                    "to record",
+                    outcome.signal, arguments[0]);
     } else if (empty) {
         obstacles_explain_silence(arguments[0], &why);
         command_say("nothing was recorded: %s", why.message);

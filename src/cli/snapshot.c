@@ -39,7 +39,7 @@ static char *default_path(uint32_t pid) {
 
 // An agent that is cut short says why, unless that is the end of its process.
 static const char *reason_for_cut(const live_recording *live, const profile *recorded) {
-    static const char prefix[] = "the recording stopped: ";
+    static const char prefix[] = RECORDING_STOP_NOTE;
     bool has_reason = recorded && !reach_has_exited(&live->process);
     for (size_t i = 0; has_reason && i < recorded->notes.count; i++)
         if (strncmp(recorded->notes.items[i], prefix, strlen(prefix)) == 0)

@@ -66,10 +66,12 @@ static void add_changes(buffer *data, const char *name, const difference_row *ro
     page_table t =
         page_table_begin(name, "before:n after:n beforeTotal:n afterTotal:n beforeCharged:n "
                                "afterCharged:n noise:n significant:i failed:i");
-    for (const difference_row *row = rows; row < rows + count; row++)
+    for (size_t i = 0; i < count; i++) {
+        const difference_row *row = &rows[i];
         page_numbers(&t, row->before, row->after, row->before_total, row->after_total,
                      row->before_charged, row->after_charged, row->noise, row->significant,
                      row->failed);
+    }
     page_table_end(&t, data);
 }
 

@@ -106,7 +106,7 @@ static void note_completeness(loader *l) {
         damaged |= l->streams.items[i].broken;
     const profile_process *unended = NULL;
     for (size_t i = 0; i < p->processes.count; i++)
-        if (!p->processes.items[i].ended)
+        if (!p->processes.items[i].ended && (!unended || unended->stopped))
             unended = &p->processes.items[i];
 
     p->stop = l->reader.header.stop;
@@ -117,6 +117,9 @@ static void note_completeness(loader *l) {
     else if (damaged)
         profile_note(p, "The recording is incomplete: the file is damaged or cut off. What came "
                         "before the damage is shown.");
+    else if (unended && unended->stopped)
+        profile_note(p, "The recording is incomplete: %s (%" PRIu64 ") ran on without it.",
+                     unended->name, unended->pid);
     else if (unended)
         profile_note(p,
                      "The recording is incomplete: %s (%" PRIu64 ") was killed, crashed or is "

@@ -88,6 +88,7 @@ typedef struct {
     uint64_t start_ns; // add it to the times in this process's feature records
     uint64_t end_ns;
     bool ended;    // its end was recorded
+    bool stopped;  // its agent gave up, and a note says why
     bool is_tool;  // the SDK, MSBuild, the compiler or the test runner, not the user's program
     bool selected; // false once a filter has left it out
 

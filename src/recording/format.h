@@ -17,6 +17,9 @@ enum {
 #define RECORDING_MAGIC "\x5C\x2A\x4D\x18\x18\0\0\0clrlens\0"
 #define RECORDING_MAGIC_SIZE 16
 
+// How the note begins that an agent writes in place of its end when it cannot go on.
+#define RECORDING_STOP_NOTE "the recording stopped: "
+
 // Why an agent could append no more. Kept in the header, since that needs no new space.
 typedef enum {
     RECORDING_NOT_STOPPED,
