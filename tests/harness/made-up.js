@@ -36,7 +36,10 @@ function encode(field) {
 
 /** Packs a chunk's contents. */
 export const compress = (input) =>
-  execFileSync('zstd', ['-c', '--check', `--stream-size=${input.length}`], { input });
+  execFileSync('zstd', ['-c', '--check', `--stream-size=${input.length}`], {
+    input,
+    maxBuffer: Infinity,
+  });
 
 /** One process's records. Names are defined when a sample first uses them. */
 export class MadeUpProcess {

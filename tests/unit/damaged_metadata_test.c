@@ -1,0 +1,49 @@
+// Metadata that no compiler writes, and that the agent must get through all the same.
+#include "agent/names/names.h"
+#include "il/definitions.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include <cmocka.h>
+
+static void a_name_nested_without_end_is_taken_as_it_is(void **state) {
+    (void)state;
+    enum {
+        LEVELS = 200000
+    };
+    buffer name = {0};
+    for (int i = 0; i < LEVELS; i++)
+        buffer_add_text(&name, "<");
+    for (int i = 1; i < LEVELS; i++)
+        buffer_add_text(&name, ">b");
+    buffer_add_text(&name, ">d__1");
+    buffer out = {0};
+    assert_false(names_add_generated_type(&out, buffer_text(&name)));
+    assert_true(names_add_generated_type(&out, "<<Main>b__0>d"));
+    assert_string_equal(buffer_text(&out), "Main.lambda#1.state");
+    buffer_free(&out);
+    buffer_free(&name);
+}
+
+// Two methods of one column, their first parameter. The second's is four billion.
+static void parameters_end_with_their_table(void **state) {
+    (void)state;
+    static const uint8_t rows[] = {1, 0, 0, 0, 0xFF, 0xFF, 0xFF, 0xFF};
+    il_tables tables = {0};
+    tables.table[TABLE_METHOD_DEF] = (il_table_layout){{rows, sizeof rows}, 2, 4, {[6] = 4}};
+    for (int i = 0; i < 100; i++)
+        assert_int_equal(il_parameter_flags(&tables, IL_TOKEN(TABLE_METHOD_DEF, 1), 1), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_name_nested_without_end_is_taken_as_it_is),
+        cmocka_unit_test(parameters_end_with_their_table),
+    };
+    setrlimit(RLIMIT_CPU, &(struct rlimit){10, 10});
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
