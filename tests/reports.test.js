@@ -219,6 +219,18 @@ test('the text of a tree folds the framework and drops trifles, unless --full', 
   assert.match(await text('tree', file, '--full'), /System\.B\(\)[^]*Trifle\(\)/);
 });
 
+test('a tree that is too deep for its rows folds the layers above the work', async () => {
+  const layers = Array.from({ length: 30 }, (_, i) => `Layer${i}()`).join(' > ');
+  const file = save(
+    new MadeUpProcess()
+      .spend(`${layers} > Work() > Parse()`, 700)
+      .spend(`${layers} > Work() > Print()`, 300),
+  );
+  const brief = await text('tree', file, '--limit', 20);
+  assert.match(brief, /\(30 frames\)\n.*Work\(\)\n.*Parse\(\)\n.*Print\(\)\n$/);
+  assert.match(await text('tree', file), /Layer15\(\)[^]*Print\(\)/);
+});
+
 test('hostile names stay text in every view, and exact in JSON', async () => {
   const file = save(hostileProcess());
   for (const view of ['top', 'tree', 'callers', 'threads']) {

@@ -6,6 +6,7 @@
 
 enum {
     BRIEF_PARTS = 200, // brief text shows branches down to this part of the whole
+    COARSE_PARTS = 10, // a tree that fits only without branches of this part is folded further
     SHORTEST_FOLD = 2,
 };
 
@@ -20,6 +21,7 @@ typedef struct {
     const view_request *request;
     rows_shape shape;
     uint64_t whole;
+    bool folds_any; // and not only the framework's frames
 } method_rows;
 
 bool method_rows_check(const view_request *request, failure *why) {
@@ -88,7 +90,7 @@ static void add_text_row(const method_rows *rows, const call_node *node, size_t 
         table_number(t, node->count);
     table_number(t, node->depth);
     if (folded)
-        table_format(t, "(%zu framework frames)", folded);
+        table_format(t, "(%zu %sframes)", folded, rows->folds_any ? "" : "framework ");
     else
         table_format(t, "%s%s", profile_method_name(p, node->method),
                      node->inlined ? " [inlined]" : "");
@@ -98,7 +100,7 @@ static void add_text_row(const method_rows *rows, const call_node *node, size_t 
 static method_rows begin(table *t, const view_request *request, rows_shape shape) {
     const measure *m = request->measure;
     (request->json ? add_json_columns : add_text_columns)(t, m, shape);
-    return (method_rows){t, request, shape, measure_total(request->profile, m)};
+    return (method_rows){t, request, shape, measure_total(request->profile, m), false};
 }
 
 static void add_all(const method_rows *rows, const call_tree *nodes) {
@@ -132,18 +134,19 @@ static bool is_framework(const profile *p, uint32_t method) {
            (is_code && p->modules.items[m->module].flags & MODULE_FRAMEWORK);
 }
 
-// How many frames from `first` on are the framework's, and pass all but a trifle to their first
-// child. The frame that the user asked about, and the one that the program called, are not folded.
+// How many frames from `first` on may be folded, and pass all but a trifle to their first child.
+// The frame that the user asked about may not, nor as a rule the one that the program called.
 static size_t foldable_run(const method_rows *rows, const call_tree *tree, size_t first,
                            uint64_t least) {
     const profile *p = rows->request->profile;
     bool inverted = rows->shape == SHAPE_INVERTED;
     uint32_t parent = tree->items[first].parent;
-    if (parent == CALL_NONE ? inverted || rows->request->filter->method
-                            : !inverted && profile_method_is_own(p, tree->items[parent].method))
+    if (parent == CALL_NONE
+            ? inverted || rows->request->filter->method
+            : !inverted && !rows->folds_any && profile_method_is_own(p, tree->items[parent].method))
         return 0;
     size_t at = first;
-    for (; is_framework(p, tree->items[at].method); at++) {
+    for (; rows->folds_any || is_framework(p, tree->items[at].method); at++) {
         const call_node *node = &tree->items[at];
         // A chain of callers ends at the thread's start, which says nothing.
         if (at + 1 == tree->count || node[1].parent != at)
@@ -182,12 +185,26 @@ static brief_rows abridge(const method_rows *rows, const call_tree *tree, uint64
 }
 
 // Raises the bar until the rows fit, so that they are the heaviest and not merely the first.
-static void add_brief(const method_rows *rows, const call_tree *tree, uint64_t least) {
-    brief_rows brief = abridge(rows, tree, least);
-    while (brief.count > rows->request->limit && least + least / 8 < tree->items[0].total / 2) {
-        least += least / 8 + 1;
+static brief_rows fit(const method_rows *rows, const call_tree *tree, uint64_t *least) {
+    brief_rows brief = abridge(rows, tree, *least);
+    while (brief.count > rows->request->limit && *least + *least / 8 < tree->items[0].total / 2) {
+        *least += *least / 8 + 1;
         vector_free(&brief);
-        brief = abridge(rows, tree, least);
+        brief = abridge(rows, tree, *least);
+    }
+    return brief;
+}
+
+static void add_brief(method_rows *rows, const call_tree *tree, uint64_t lowest) {
+    uint64_t least = lowest;
+    brief_rows brief = fit(rows, tree, &least);
+    // Layers of hosting and dispatch can use up the rows before the work begins.
+    if (rows->shape == SHAPE_TREE && least > lowest &&
+        least > tree->items[0].total / COARSE_PARTS) {
+        rows->folds_any = true;
+        least = lowest;
+        vector_free(&brief);
+        brief = fit(rows, tree, &least);
     }
     for (size_t i = 0; i < brief.count && i < rows->request->limit; i++) {
         call_node node = tree->items[brief.items[i].node];

@@ -11,7 +11,7 @@ bool method_rows_check(const view_request *request, failure *why);
 void method_rows_list(table *t, const view_request *request, const call_tree *methods);
 
 // Fills it with a tree. Brief text leaves out light branches, and folds runs of the framework's
-// frames that only pass the weight on.
+// frames that only pass the weight on; of any frames, where it would not fit otherwise.
 void method_rows_tree(table *t, const view_request *request, const call_tree *tree, bool inverted);
 
 // The weight below which a tree leaves a branch out; 0 when it must have them all.
