@@ -13,7 +13,8 @@ $(foreach t,$(CROSS_DIST_TARGETS),$(eval DIST_GOAL_$t := portable-$t) \
 	$(eval DIST_FROM_$t := build/$t/portable))
 
 .PHONY: dist packages $(CROSS_DIST_TARGETS:%=portable-%)
-dist: setup
+dist:
+	@scripts/setup.sh $(foreach t,$(DIST_TARGETS),$(CROSS_PACKAGES_$t))
 	@$(MAKE) --no-print-directory -j$(JOBS) packages
 
 packages: $(BUILD)/share/man/man1/clrlens.1 $(foreach t,$(DIST_TARGETS),$(or $(DIST_GOAL_$t), \
