@@ -44,14 +44,15 @@ test('a server that is down, then busy, gets every profile once and in order', a
   const pushing = await startPushing(url);
   for (const pid of [1, 2, 3]) pushing.add(job(pid));
   await pushing.waitForLine(/^clrlens: cannot push to http:.*connect/, 'stderr');
-  const statuses = [503, 429];
+  const busy = [[503], [422, 'pushing failed: resource_exhausted: push rate limit exceeded'], [429]];
   const times = [];
   const receiver = await startReceiver({
     port,
     decline: (_, response) =>
-      times.push(performance.now()) < 3 && answer(response, statuses.shift()),
+      [1, 2, 4].includes(times.push(performance.now())) && answer(response, ...busy.shift()),
   });
   await pushing.waitForLine(/works again$/, 'stderr');
+  await eventually('the last profile', () => receiver.pushes.length === 3);
   assert.match(await pushing.finish(), /pushed 3 of 3 profiles to http:\S+$/m);
   assert.deepEqual(names(receiver.pushes), ['job1', 'job2', 'job3']);
   assertAtLeast(times[1] - times[0], 450, 'the second pause');
@@ -63,17 +64,18 @@ test('what was refused, or may have been stored, is counted and not sent again',
     job1: (response) => response.destroy(),
     job2: (response) => answer(response, 422, 'too \x1b[2J old'),
     job3: (response) => answer(response, 504),
+    job4: (response) => answer(response, 422, 'pushing failed: deadline_exceeded: too slow'),
   };
   const receiver = await startReceiver({
     decline: ({ labels }, response) => ways[labels.service_name]?.(response),
   });
   const pushing = await startPushing(receiver.url);
-  for (const pid of [2, 1, 3, 4]) pushing.add(job(pid));
+  for (const pid of [2, 1, 3, 4, 5]) pushing.add(job(pid));
   await eventually('the last profile', () => receiver.pushes.length);
   const stderr = await pushing.finish();
-  assert.deepEqual(names(receiver.declined), ['job2', 'job1', 'job3']);
+  assert.deepEqual(names(receiver.declined), ['job2', 'job1', 'job3', 'job4']);
   assert.match(stderr, /cannot push to \S+ it answered 422: too \\u001b\[2J old/);
-  assert.match(stderr, /pushed 1 of 4 profiles to \S+; 1 dropped and 2 unconfirmed/);
+  assert.match(stderr, /pushed 1 of 5 profiles to \S+; 1 dropped and 3 unconfirmed/);
 });
 
 test('a server that hangs costs the oldest profiles, and holds up neither reading nor exit', async () => {

@@ -171,10 +171,12 @@ test('attach pushes, and its agent stops when the command no longer reads', asyn
   const receiver = await startReceiver();
   const target = start(await program('pushed'));
   await target.waitForLine(/^ready/);
-  const attach = await startAttach(target.pid, '--push', `${receiver.url}/ingest`, '--every', 0.5);
+  const flags = ['--push', `${receiver.url}/ingest`, '--label', 'service_name=shop', '--every', 0.5];
+  const attach = await startAttach(target.pid, ...flags);
   await work(target, 200);
   await attach.finish();
   assert.ok(receiver.pushes.every(({ pathname }) => pathname === '/ingest'));
+  assert.deepEqual(receiver.pushes[0].labels, { service_name: 'shop' });
   const byType = await received(receiver);
   assert.deepEqual(Object.keys(byType), [CPU]);
   assert.deepEqual(totals(byType[CPU]), totals(await stacks(attach.file)));

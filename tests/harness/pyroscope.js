@@ -25,6 +25,7 @@ function parseName(name) {
   );
   const labels = Object.fromEntries(pairs);
   assert.equal(Object.keys(labels).length, pairs.length, 'a label is there twice');
+  assert.notEqual(labels.service_name, service, 'older servers count the name as that label');
   return { service_name: service, ...labels };
 }
 

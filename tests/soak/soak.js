@@ -11,10 +11,10 @@ import { attachInEachMode, checkRecording, counts, runBriefly, takeSnapshot } fr
 import { QUANTITIES, secondHalf } from './growth.js';
 import { holdings, load, residentBytes, startService, stopService } from './service.js';
 
-const STEP_MS = 750;
+const STEP_MS = 400;
 const RUNS_PER_MINUTE = 1000 / 30;
 const MINUTES_TO_JUDGE = 20;
-const PUSH_FILE_MB = 1;
+const PUSH_FILE_MB = 0.5;
 
 const minutes = Number(process.argv[2]);
 assert.ok(minutes > 0, `MINUTES takes a number above 0, not "${process.argv[2]}"`);

@@ -148,8 +148,8 @@ void pyroscope_close(pyroscope *s) {
     free(s);
 }
 
-// NAME{KEY=VALUE,...}. A name has few characters to choose from; a label of the service overrides
-// it.
+// NAME{KEY=VALUE,...}. The name is the service's, and has few characters to choose from. A label
+// can override it, but only where it must: older servers take that for a duplicate, and refuse it.
 static void describe_series(const push_labels *labels, const char *program, buffer *out) {
     static const char allowed[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-/";
@@ -158,10 +158,15 @@ static void describe_series(const push_labels *labels, const char *program, buff
     size_t size = service ? (size_t)service->value_size : strlen(name);
     for (size_t i = 0; i < size && i < LONGEST_NAME; i++)
         buffer_add(out, strchr(allowed, name[i]) ? &name[i] : "_", 1);
+    bool is_name_exact = size <= LONGEST_NAME && strspn(name, allowed) >= size;
     buffer_add_text(out, "{");
-    for (const push_label *l = labels->items; l < labels->items + labels->count; l++)
-        buffer_format(out, "%s%.*s=%.*s", l == labels->items ? "" : ",", l->key_size, l->key,
-                      l->value_size, l->value);
+    const char *separator = "";
+    for (const push_label *l = labels->items; l < labels->items + labels->count; l++) {
+        if (l == service && is_name_exact)
+            continue;
+        buffer_format(out, "%s%.*s=%.*s", separator, l->key_size, l->key, l->value_size, l->value);
+        separator = ",";
+    }
     buffer_add_text(out, "}");
     allocated(!out->failed);
 }
@@ -201,9 +206,13 @@ static void explain_status(const pyroscope *s, long status, failure *why) {
     json_decref(answer);
 }
 
-static pyroscope_outcome outcome_of(long status) {
-    if (status == 504) // a gateway stopped waiting for the server, which may have gone on
+// /ingest answers 422 to most failures behind it, even passing ones. Their code is in the message.
+static pyroscope_outcome outcome_of(long status, const char *answer) {
+    // Something stopped waiting for the server, which may have gone on.
+    if (status == 504 || (status == 422 && strstr(answer, "deadline_exceeded: ")))
         return PYROSCOPE_UNCONFIRMED;
+    if (status == 422 && (strstr(answer, "resource_exhausted: ") || strstr(answer, "unavailable: ")))
+        return PYROSCOPE_UNAVAILABLE;
     return status == 408 || status == 429 || status >= 500 ? PYROSCOPE_UNAVAILABLE
                                                            : PYROSCOPE_REFUSED;
 }
@@ -225,7 +234,7 @@ pyroscope_outcome pyroscope_send(pyroscope *s, const pyroscope_profile *profile,
         return PYROSCOPE_STORED;
     if (status >= 300) {
         explain_status(s, status, why);
-        return outcome_of(status);
+        return outcome_of(status, buffer_text(&s->answer));
     }
     if (code == CURLE_ABORTED_BY_CALLBACK)
         failure_set(why, "it did not answer in time");
