@@ -44,7 +44,11 @@ test('a server that is down, then busy, gets every profile once and in order', a
   const pushing = await startPushing(url);
   for (const pid of [1, 2, 3]) pushing.add(job(pid));
   await pushing.waitForLine(/^clrlens: cannot push to http:.*connect/, 'stderr');
-  const busy = [[503], [422, 'pushing failed: resource_exhausted: push rate limit exceeded'], [429]];
+  const busy = [
+    [503],
+    [422, 'pushing failed: resource_exhausted: push rate limit exceeded'],
+    [429],
+  ];
   const times = [];
   const receiver = await startReceiver({
     port,
@@ -171,6 +175,17 @@ test('a token goes to no server that is not trusted or named, and is never shown
     assert.match(await pushOne(echoing), said);
     assert.equal(echoing.declined[0].headers.authorization, 'Bearer hunter2');
   }
+});
+
+test('the setting with which the runtime leaks is left to the user', async () => {
+  const { url } = await startReceiver();
+  async function seen(flags, env) {
+    const command = ['sh', '-c', 'echo "[$DOTNET_RichDebugInfo]"'];
+    return (await (await startRecording(command, flags, { env })).wait()).stdout;
+  }
+  assert.equal(await seen([]), '[1]\n');
+  assert.equal(await seen(['--push', url]), '[]\n');
+  assert.equal(await seen(['--push', url], { DOTNET_RichDebugInfo: '1' }), '[1]\n');
 });
 
 test('what cannot work is refused before the program starts', async () => {

@@ -171,7 +171,14 @@ test('attach pushes, and its agent stops when the command no longer reads', asyn
   const receiver = await startReceiver();
   const target = start(await program('pushed'));
   await target.waitForLine(/^ready/);
-  const flags = ['--push', `${receiver.url}/ingest`, '--label', 'service_name=shop', '--every', 0.5];
+  const flags = [
+    '--push',
+    `${receiver.url}/ingest`,
+    '--label',
+    'service_name=shop',
+    '--every',
+    0.5,
+  ];
   const attach = await startAttach(target.pid, ...flags);
   await work(target, 200);
   await attach.finish();

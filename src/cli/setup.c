@@ -7,7 +7,8 @@
 
 #define DEFAULT_OUTPUT "profile.clrlens"
 
-// The JIT keeps its record of what it inlined only when asked at start-up.
+// The JIT keeps its record of what it inlined only when asked at start-up. The runtime then leaks a
+// little for each method that it compiles, so a pushed run, which may last for weeks, does not ask.
 #define KEEP_INLINING                                                                              \
     { "DOTNET_RichDebugInfo", "1" }
 // A tail call to the method itself would become a loop, which no hook sees.
@@ -161,7 +162,8 @@ setup_variables setup_variables_for(const recording_options *options, const char
 
     // The user's own setting of one of these stands.
     const setup_mode *mode = setup_find_mode(options->mode);
-    for (const launch_variable *needed = mode->variables; needed->name; needed++) {
+    bool is_pushed = options->max_size != 0;
+    for (const launch_variable *needed = mode->variables; !is_pushed && needed->name; needed++) {
         const char *chosen = getenv(needed->name);
         add_variable(&variables, "", needed->name, chosen && *chosen ? chosen : needed->value);
     }

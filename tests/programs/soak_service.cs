@@ -115,6 +115,10 @@ static class Program
 
     static async Task Main()
     {
+        // A pool of one size, so that counts of threads and mappings can be compared.
+        int workers = Math.Max(8, Environment.ProcessorCount);
+        ThreadPool.SetMinThreads(workers, 1);
+        ThreadPool.SetMaxThreads(workers, workers);
         var builder = WebApplication.CreateSlimBuilder(
             new WebApplicationOptions { ContentRootPath = AppContext.BaseDirectory });
         builder.Logging.ClearProviders();

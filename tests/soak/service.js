@@ -9,11 +9,11 @@ import { describeResult, start } from '../harness/index.js';
 const HANG_MS = 60_000;
 const agent = new http.Agent({ keepAlive: true });
 
-/** Starts `command`, which is or wraps the service's. */
-export async function startService(name, command, options) {
-  const started = start(command, options);
+/** Starts `command`, which is or wraps the service's. Its memory is compared with `control`'s. */
+export async function startService(name, command, { env, control } = {}) {
+  const started = start(command, { env: { DOTNET_ThreadPool_ThreadsToKeepAlive: -1, ...env } });
   const [, url, pid] = await started.waitForLine(/^listening on (\S+) as (\d+)/);
-  return { name, started, url, pid: Number(pid), asked: {} };
+  return { name, control, started, url, pid: Number(pid), asked: {} };
 }
 
 async function get(service, route) {
@@ -35,11 +35,10 @@ async function get(service, route) {
 }
 
 // Thirty-two requests, of which one unloads an assembly.
-const MIX = ['plugin', ...Array(7).fill(['orders', 'thread', 'orders', 'throw']).flat()].concat([
-  'thread',
-  'thread',
-  'throw',
-]);
+const MIX = [
+  ...Array(7).fill(['orders', 'thread', 'orders', 'throw']).flat(),
+  ...['plugin', 'thread', 'thread', 'throw'],
+];
 
 async function ask(service, route, count) {
   assert.equal(await get(service, `/${route}/${count}`), (count * (count + 1)) / 2);

@@ -1,4 +1,4 @@
-// soak.js MINUTES: `make soak`. docs/safety.md says what it does and how it judges. It stops at the
+// soak.js MINUTES: `make soak`. docs/soak.md says what it does and how it judges. It stops at the
 // first failure. Every reading goes to build/soak.jsonl.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
@@ -11,7 +11,7 @@ import { attachInEachMode, checkRecording, counts, runBriefly, takeSnapshot } fr
 import { QUANTITIES, secondHalf } from './growth.js';
 import { holdings, load, residentBytes, startService, stopService } from './service.js';
 
-const STEP_MS = 400;
+const STEP_MS = 500;
 const RUNS_PER_MINUTE = 1000 / 30;
 const MINUTES_TO_JUDGE = 20;
 const PUSH_FILE_MB = 0.5;
@@ -27,20 +27,24 @@ const pushed = recordingCommand(command, [
   ...['--mode', 'timeline', '--push', receiver.url, '--every', '5s', '--max-size', PUSH_FILE_MB],
   ...['--label', 'service_name=pushed'],
 ]);
-const services = [
-  await startService('alone', command),
-  await startService('attach cycles', command),
-  await startService('run', recorded.command),
-  await startService('run --push', pushed.command, { env: DIRECT }),
-];
-const [alone, cycled, ...throughout] = services;
-const pushing = throughout[1];
+const alone = await startService('alone', command);
+// `run` sets this, and with it the runtime leaks by itself: see docs/inlining.md.
+const inlining = await startService('no agent, inlining data', command, {
+  env: { DOTNET_RichDebugInfo: 1 },
+  control: alone,
+});
+const cycled = await startService('attach cycles', command, { control: alone });
+const running = await startService('run', recorded.command, { control: inlining });
+const pushing = await startService('run --push', pushed.command, { env: DIRECT, control: alone });
+const profiled = [cycled, running, pushing];
+const services = [alone, inlining, ...profiled];
 
 const began = performance.now();
 const elapsed = () => (performance.now() - began) / 60_000;
 const readings = [];
 const log = fs.openSync(path.join(buildDir, 'soak.jsonl'), 'w');
 let step = 0;
+let emptyings = 0;
 
 async function underLoad(work) {
   let isDone = false;
@@ -56,6 +60,7 @@ async function takeReading() {
   for (const service of services) reading[service.name] = await holdings(service);
   reading.command = residentBytes(pushing.started.pid);
   reading.file = fs.statSync(pushed.file).size;
+  emptyings += reading.file < readings.at(-1)?.file;
   readings.push(reading);
   fs.writeSync(log, `${JSON.stringify(reading)}\n`);
 }
@@ -64,7 +69,7 @@ async function serve() {
   for (let round = 0; elapsed() < minutes; round++) {
     await underLoad(async () => {
       await attachInEachMode(cycled, round, receiver.url);
-      if (round % 4 === 0) await takeSnapshot(throughout[(round / 4) % 2]);
+      if (round % 4 === 0) await takeSnapshot(round % 8 ? pushing : running);
     });
     await takeReading();
     receiver.assertSound();
@@ -82,25 +87,20 @@ async function runShortPrograms() {
 }
 
 function printCounts(pushReport) {
-  const asked = (route) =>
-    sum(
-      services.map((service) => service.asked),
-      route,
-    );
+  const asked = profiled.map((service) => service.asked);
+  const requests = asked.flatMap(Object.values).reduce((a, b) => a + b);
   printHeading(`Soak of ${readings.at(-1).time.toFixed(1)} minutes`);
   printTable(
     ['Without a failure', 'Count'],
     [
-      [
-        'Requests to the four services',
-        sum(Object.keys(alone.asked).map((route) => ({ weight: asked(route) }))),
-      ],
-      ['Threads started', asked('thread')],
-      ['Exceptions', 2 * asked('throw')],
-      ['Assemblies unloaded', sum(services, 'unloaded')],
+      ['Requests to the three profiled services', requests],
+      ['Threads started in them', sum(asked, 'thread')],
+      ['Exceptions', 2 * sum(asked, 'throw')],
+      ['Assemblies unloaded', sum(profiled, 'unloaded')],
       ['Attaches', counts.attaches],
       ['Snapshots', counts.snapshots],
       ['Profiles pushed', receiver.pushes.length],
+      ['Emptyings of the pushed recording', emptyings],
       ['Short runs', counts.runs],
     ],
   );
@@ -113,18 +113,21 @@ function printGrowth() {
   function cell(what, { title, unit, limit }, valueOf) {
     const series = readings.map((each) => ({ time: each.time, value: valueOf(each) / unit }));
     const { level, growth } = secondHalf(series);
-    if (!(growth <= limit)) failures.push(`${what}: ${title} grew by ${growth.toFixed(2)}`);
+    if (what !== inlining.name && !(growth <= limit))
+      failures.push(`${what}: ${title} grew by ${growth.toFixed(2)}`);
     const digits = unit > 1 ? 2 : 0;
     return `${level.toFixed(digits)} (${growth < 0 ? '' : '+'}${growth.toFixed(digits)})`;
   }
-  const profiled = services.slice(1).map(({ name }) => name);
-  console.log('More than the service alone in the second half (and the growth over it):\n');
+  const columns = [...profiled, inlining];
+  console.log('More than its control in the second half (and the growth over that half):\n');
   printTable(
-    ['', ...profiled, 'Growth allowed'],
+    ['', 'Growth allowed', ...columns.map(({ name }) => name)],
     Object.entries(QUANTITIES).map(([key, quantity]) => [
       quantity.title,
-      ...profiled.map((name) => cell(name, quantity, (each) => each[name][key] - each.alone[key])),
       quantity.limit,
+      ...columns.map(({ name, control }) =>
+        cell(name, quantity, (each) => each[name][key] - each[control.name][key]),
+      ),
     ]),
   );
   const commandMemory = cell('the command', QUANTITIES.resident, (each) => each.command);

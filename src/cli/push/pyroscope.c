@@ -211,7 +211,8 @@ static pyroscope_outcome outcome_of(long status, const char *answer) {
     // Something stopped waiting for the server, which may have gone on.
     if (status == 504 || (status == 422 && strstr(answer, "deadline_exceeded: ")))
         return PYROSCOPE_UNCONFIRMED;
-    if (status == 422 && (strstr(answer, "resource_exhausted: ") || strstr(answer, "unavailable: ")))
+    if (status == 422 &&
+        (strstr(answer, "resource_exhausted: ") || strstr(answer, "unavailable: ")))
         return PYROSCOPE_UNAVAILABLE;
     return status == 408 || status == 429 || status >= 500 ? PYROSCOPE_UNAVAILABLE
                                                            : PYROSCOPE_REFUSED;
