@@ -80,7 +80,8 @@ static os_image measure(const struct dl_phdr_info *loaded) {
 static int note_image(struct dl_phdr_info *loaded, size_t size, void *context) {
     (void)size;
     survey *found = context;
-    found->version = loaded->dlpi_adds + loaded->dlpi_subs;
+    // Never 0, which is for no survey yet: musl does not count what was loaded at the start.
+    found->version = 1 + loaded->dlpi_adds + loaded->dlpi_subs;
     found->unloads = loaded->dlpi_subs;
     if (found->version == version)
         return 1;

@@ -51,6 +51,7 @@ public static class Load
             for (int i = 0; i < threads / 4; i++)
                 OnThreads(4, () => { ThreadClock.Burn(0); Interlocked.Increment(ref ran); });
         }
+        Console.Write(Holdings()[..0]); // loads assemblies, which hold descriptors
         Churn(500);
         Console.WriteLine(Holdings());
         Churn(3_000);

@@ -1,0 +1,55 @@
+// Debian has no C++ libraries for musl. Its glibc ones run there with this, which has the few
+// functions that musl lacks. It is named as glibc's loader is, because they ask for that.
+#include <link.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <time.h>
+
+typedef struct {
+    unsigned long long flags;
+    uintptr_t start;
+    uintptr_t end;
+    void *link_map;
+    uintptr_t unwind_index;
+} loaded_object;
+
+char __libc_single_threaded;
+
+// `start` holds the address until its segment is found.
+static int examine(struct dl_phdr_info *image, size_t size, void *wanted) {
+    (void)size;
+    loaded_object *found = wanted;
+    int holds_address = 0;
+    for (const ElfW(Phdr) *p = image->dlpi_phdr; p < image->dlpi_phdr + image->dlpi_phnum; p++) {
+        uintptr_t start = image->dlpi_addr + p->p_vaddr;
+        holds_address |= p->p_type == PT_LOAD && found->start - start < p->p_memsz;
+        if (p->p_type == PT_GNU_EH_FRAME)
+            found->unwind_index = start;
+    }
+    return holds_address;
+}
+
+// For libgcc. The host loads it privately, so the agent does not see it.
+int _dl_find_object(void *address, loaded_object *found) {
+    *found = (loaded_object){.start = (uintptr_t)address};
+    return dl_iterate_phdr(examine, found) ? 0 : -1;
+}
+
+size_t __strftime_l(char *out, size_t size, const char *format, const struct tm *time,
+                    locale_t locale) {
+    return strftime_l(out, size, format, time, locale);
+}
+
+uint32_t arc4random(void) {
+    uint32_t value;
+    if (getrandom(&value, sizeof value, 0) != sizeof value)
+        abort();
+    return value;
+}
+
+// Objects of a thread are then never destroyed.
+int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *library) {
+    (void)destroy, (void)object, (void)library;
+    return 0;
+}
