@@ -35,8 +35,10 @@ $(COMMON_OBJECTS) $(AGENT_OBJECTS) $(COMMAND_OBJECTS): | $(CROSS_AGENT_NEEDS)
 $(COMMAND_OBJECTS): | $(CROSS_COMMAND_NEEDS)
 endif
 
-# musl-gcc hides the system's headers, and with them the kernel's.
+# musl-gcc hides the system's headers, and with them the kernel's. Unlike Alpine's compiler, it does
+# not ask for the index by which the stack walker finds unwind tables.
 ifeq ($(CROSS_TARGET),linux-musl-x64)
+override LDFLAGS += -Wl,--eh-frame-hdr
 CODE_FLAGS += -isystem $(BUILD)/kernel
 $(COMMON_OBJECTS): | $(BUILD)/kernel
 

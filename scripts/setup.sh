@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what building, testing and benchmarking need and this machine lacks: Debian's packages,
 # the .NET SDK (into build/dotnet) and the npm packages. Does nothing when all is there.
+# Given names of Debian packages, it installs only those.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,6 +11,7 @@ as_root() {
     if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi
 }
 
+# Both read a list in the form of scripts/debian-packages.txt.
 missing_debian_packages() {
     local installed package command
     installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Package}:${Architecture} \n')
@@ -17,7 +19,7 @@ missing_debian_packages() {
         [[ -z $package || $package == '#'* ]] && continue
         [[ -n $command ]] && command -v "$command" >/dev/null && continue
         grep -q "^installed\( .*\)\? $package " <<<"$installed" || echo "$package"
-    done <scripts/debian-packages.txt
+    done
 }
 
 install_debian_packages() {
@@ -53,6 +55,10 @@ install_npm_packages() {
     cp package-lock.json node_modules/.installed-lock.json
 }
 
-install_debian_packages
+if [[ $# -gt 0 ]]; then
+    install_debian_packages < <(printf '%s\n' "$@")
+    exit
+fi
+install_debian_packages <scripts/debian-packages.txt
 install_dotnet
 install_npm_packages

@@ -16,6 +16,13 @@ typedef struct {
 
 char __libc_single_threaded;
 
+// libgcc has these two itself, but only in an old version, and musl looks for the current one.
+unsigned __cpu_model[4];
+
+int __cpu_indicator_init(void) {
+    return 0;
+}
+
 // `start` holds the address until its segment is found.
 static int examine(struct dl_phdr_info *image, size_t size, void *wanted) {
     (void)size;

@@ -16,8 +16,8 @@ const cell = (major, tests, web = true) => ({
 });
 
 export default {
-  netcore3: cell(3, ['matrix/unsupported'], false),
-  net6: cell(6, ['matrix/unsupported'], false),
+  netcore3: cell(3, ['matrix/each-mode'], false),
+  net6: cell(6, ['matrix/each-mode'], false),
   net8: cell(8, AGENT_TESTS),
   net9: cell(9, AGENT_TESTS),
   net10: cell(10, AGENT_TESTS),

@@ -16,7 +16,7 @@ function replaceWithLink(target, link) {
 
 function compileHost(compiler, output) {
   const folders = `$ORIGIN/host/fxr/${VERSION}:$ORIGIN/lib`;
-  return inRoot([compiler, '-O2', '-o', output, 'tests/matrix/host.c', `-Wl,-rpath,${folders}`]);
+  return inRoot([compiler, '-O2', '-o', output, 'tests/matrix/host.c', `-Wl,--eh-frame-hdr,-rpath,${folders}`]);
 }
 
 /** Makes a script that runs an arm64 executable. QEMU_CPU and the like reach the emulator. */
@@ -39,6 +39,7 @@ async function prepareArm64() {
   return {
     CLRLENS_TEST_RUNTIME: runtime,
     CLRLENS_TEST_BUILD: build,
+    CLRLENS_TEST_EMULATED: '1',
     // The tests' native libraries sign their return addresses, and the processor checks them.
     CC: 'aarch64-linux-gnu-gcc -mbranch-protection=standard',
     QEMU_CPU: 'max,pauth-impdef=on,sve=off,sme=off',
@@ -63,12 +64,12 @@ async function prepareMusl() {
   return {
     CLRLENS_TEST_RUNTIME: runtime,
     CLRLENS_TEST_BUILD: 'build/linux-musl-x64',
-    CC: 'musl-gcc',
+    CC: 'musl-gcc -Wl,--eh-frame-hdr',
     DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
   };
 }
 
 export default {
-  arm64: { tests: ['matrix/unsupported'], prepare: prepareArm64 },
-  musl: { tests: ['matrix/unsupported'], prepare: prepareMusl },
+  arm64: { tests: ['matrix/each-mode'], prepare: prepareArm64 },
+  musl: { tests: ['matrix/each-mode'], prepare: prepareMusl },
 };

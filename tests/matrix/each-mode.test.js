@@ -1,4 +1,4 @@
-// Each mode on .NET 6 and .NET Core 3.1, for which the other test programs do not compile.
+// Each mode once, for runtimes that the other test programs do not compile for, or run too slowly on.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { assertWorkTimed, checks, ledger, named, notesIn } from '../framework/ledger.js';
@@ -9,7 +9,7 @@ import {
   startAttach,
   startTarget,
 } from '../harness/attaching.js';
-import { assertNear, clrlens, dotnet, record, report, row, runtime } from '../harness/index.js';
+import { assertAtLeast, assertNear, clrlens, dotnet, record, report, row, runtime, sum } from '../harness/index.js';
 
 const hasEvents = runtime().major >= 5;
 
@@ -30,7 +30,20 @@ const further = {
   },
 };
 
-for (const [mode, check] of Object.entries(checks)) {
+// For a blocked thread /proc shows the emulator's own registers, so a wait has its time but no stack.
+// walks.test.js walks such stacks.
+const emulated = {
+  async wall() {
+    const recording = await recordLedger('wall', ['sleep']);
+    const { rows } = await report('states', recording.file);
+    const first = rows.filter(({ thread }) => thread === rows[0].thread);
+    assertAtLeast(sum(first.filter(({ state }) => state === 'waiting'), 'duration_ns'), 180e6, 'the time asleep');
+    return recording;
+  },
+};
+const chosen = { ...checks, ...(process.env.CLRLENS_TEST_EMULATED && emulated) };
+
+for (const [mode, check] of Object.entries(chosen)) {
   test(mode, async () => {
     const recording = await check(recordLedger);
     await further[mode]?.(recording);
