@@ -33,18 +33,34 @@ packed_rule rule_of_layout(const frame_layout *layout, bool is_interrupted) {
     return (rule_word){shorten(layout, is_interrupted)}.packed;
 }
 
+// How far the stack grows before the first call or branch. GCC mixes other work into a prologue.
+static uintptr_t opening_depth(uintptr_t start, uintptr_t stop) {
+    intptr_t depth = 0;
+    for (instruction next; start < stop && (next = instruction_at(start)).flow == FLOW_ON;
+         start += next.size)
+        depth -= next.sp_change;
+    return (uintptr_t)depth;
+}
+
 // The system shows a blocked thread's sp and pc but not its fp, which a native function's
 // prologue tells the distance to.
 static bool deduce_frame_pointer(os_registers *r, uintptr_t address) {
     const os_image *image = os_image_at(address);
     uintptr_t start = image ? dwarf_function_start(image, address) : 0;
     prologue done = start ? prologue_read(start, address) : (prologue){0};
-    uintptr_t fp = r->sp + done.depth - done.fp_depth;
-    uintptr_t caller = 0;
-    if (!done.has_frame_pointer || !peek_word(fp + WORD, &caller) || !follows_call(caller))
+    if (!done.has_frame_pointer)
         return false;
-    r->fp = fp;
-    return true;
+    // The first is too deep if it takes in the arguments of another call.
+    uintptr_t depths[] = {opening_depth(start, address), done.depth};
+    for (int i = 0; i < 2; i++) {
+        uintptr_t fp = r->sp + depths[i] - done.fp_depth;
+        uintptr_t caller = 0;
+        if (peek_word(fp + WORD, &caller) && follows_call(caller)) {
+            r->fp = fp;
+            return true;
+        }
+    }
+    return false;
 }
 
 // A managed method that calls native code keeps the call's sp, return address and fp side by side
