@@ -42,6 +42,32 @@ static bool read_code(session *s, const clr_inlining *inlining, uint32_t method,
            !il_body_read(&out->il, (il_bytes){bytes.bytes, bytes.size});
 }
 
+static bool calls_at(session *s, const clr_inlining *inlining, inlinee_place place,
+                     const char *name) {
+    code c;
+    if (!read_code(s, inlining, place.method, &c))
+        return false;
+    uint32_t index = il_body_index_at(&c.il, place.il_offset);
+    const char *called = index < c.il.count ? il_called_name(c.tables, &c.il.instructions[index]) : NULL;
+    bool calls = called && strcmp(called, name) == 0;
+    il_body_free(&c.il);
+    return calls;
+}
+
+// The JIT inlines depth first, so a parent is the method before, or an ancestor of that.
+void inlinees_adopt(session *s, clr_inlining *inlining) {
+    clr_inlined *tree = inlining->methods.items;
+    for (uint32_t i = 1; i < inlining->methods.count; i++) {
+        if (!tree[i].is_orphan)
+            continue;
+        const char *name = name_of(s, tree[i].function);
+        inlinee_place place = {i - 1, tree[i].call_offset};
+        while (place.method != 0 && !calls_at(s, inlining, place, name))
+            place.method = tree[place.method].parent;
+        tree[i].parent = place.method;
+    }
+}
+
 // How many methods of this name, of those numbered below `end`, were inlined into `parent`.
 static uint32_t count_inlined(session *s, const clr_inlining *inlining, uint32_t parent,
                               const char *name, size_t end) {

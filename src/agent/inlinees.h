@@ -1,4 +1,4 @@
-// Fills two gaps in the JIT's record of inlining from the inlined methods' IL.
+// Fills gaps in the JIT's record of inlining from the inlined methods' IL.
 //
 // The record does not keep where one inlined method calls another. And it marks where inlined code
 // begins, but often not where its caller's statement goes on: in Use(Make()), the call of Use can
@@ -13,6 +13,9 @@ typedef struct {
     uint32_t method;    // an index of the inlining's methods; 0 is the one that was compiled
     uint32_t il_offset; // in the IL that the JIT saw, or IL_NO_OFFSET
 } inlinee_place;
+
+// Gives each orphan its parent, where the IL tells it.
+void inlinees_adopt(session *s, clr_inlining *inlining);
 
 // The offset at which an inlined method's parent calls it, or IL_NO_OFFSET.
 uint32_t inlinees_call_of(session *s, const clr_inlining *inlining, uint32_t method);

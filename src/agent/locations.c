@@ -63,7 +63,8 @@ static const body *body_of(locations *l, const clr_code *code, const catalog_met
         body_free(b);
         b->start = code->start;
         // Without it, a sample falls to the method that was compiled.
-        (void)clr_inlining_read(runtime, code, &b->inlining);
+        if (clr_inlining_read(runtime, code, &b->inlining))
+            inlinees_adopt(l->session, &b->inlining);
         if (symbols_exist(l->symbols, method->module))
             clr_il_map_read(runtime, code, &b->statements);
     }

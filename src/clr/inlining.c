@@ -75,29 +75,29 @@ typedef struct {
     uint32_t sibling;
 } links;
 
-// Each method names its first child and its next sibling, or 0. All but the first need one parent.
+// Each method names its first child and its next sibling, or 0. None may have two parents.
 static bool find_parents(clr_inlining *out, const links *tree) {
     size_t count = out->methods.count;
-    size_t placed = 0;
     for (uint32_t parent = 0; parent < count; parent++) {
         for (uint32_t i = tree[parent].child; i != 0; i = tree[i].sibling) {
-            if (i <= parent || i >= count || out->methods.items[i].parent != UINT32_MAX)
+            if (i <= parent || i >= count || !out->methods.items[i].is_orphan)
                 return false;
             out->methods.items[i].parent = parent;
-            placed++;
+            out->methods.items[i].is_orphan = false;
         }
     }
-    return placed == count - 1;
+    return true;
 }
 
 static bool read_methods(nibbles *in, uint32_t count, clr_inlining *out) {
     links *tree = calloc(count, sizeof *tree);
     bool read = tree && vector_reserve(&out->methods, count);
     links last = {0};
+    uint32_t call = (uint32_t)PROLOG_OFFSET;
     for (uint32_t i = 0; read && i < count; i++) {
-        out->methods.items[out->methods.count++] = (clr_inlined){read_function(in), UINT32_MAX};
-        // The IL offset of the call. .NET 10 stores uninitialized memory there.
-        (void)read_unsigned(in);
+        clr_function function = read_function(in);
+        call = read_next(in, call); // .NET 10 stores uninitialized memory there
+        out->methods.items[out->methods.count++] = (clr_inlined){function, 0, i > 0, call};
         last.child = read_next(in, last.child);
         last.sibling = read_next(in, last.sibling);
         tree[i] = last;

@@ -12,6 +12,9 @@
 typedef struct {
     clr_function function; // alive as long as the body is
     uint32_t parent;       // the index of the one that it was inlined into, which is lower
+    // .NET 8 leaves out some links of the tree. `parent` is then 0, which is at least an ancestor.
+    bool is_orphan;
+    uint32_t call_offset; // in its true parent's IL; good only in an orphan
 } clr_inlined;
 
 // Holds from `native_offset` to that of the next.

@@ -57,7 +57,11 @@ static class Inlined
         Deep(); // calls Deep
         Lap(2);
         CalledByMiddle();
+        if (Steps + Environment.CurrentManagedThreadId < 0) Refuse();
     }
+
+    // The JIT tries to inline this, and gives up. .NET 8 then loses the parent of Deep.
+    static void Refuse() => throw new InvalidOperationException();
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     static void Deep()
