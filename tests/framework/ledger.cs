@@ -88,7 +88,8 @@ namespace Ledger
 
         static void Collect()
         {
-            for (int generation = 0; generation <= 2; generation++)
+            // Oldest first, or the runtime may take in an older one that is due.
+            for (int generation = 2; generation >= 0; generation--)
                 GC.Collect(generation);
             for (int generation = 0; generation <= 2; generation++)
                 Say("generation" + generation, GC.CollectionCount(generation));

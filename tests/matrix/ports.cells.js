@@ -41,7 +41,8 @@ async function prepareArm64() {
     CLRLENS_TEST_BUILD: build,
     CLRLENS_TEST_EMULATED: '1',
     // The tests' native libraries sign their return addresses, and the processor checks them.
-    CC: 'aarch64-linux-gnu-gcc -mbranch-protection=standard',
+    // GCC would not save the frame pointer that one of them overwrites.
+    CC: 'clang --target=aarch64-linux-gnu -mbranch-protection=standard -Dnoipa=noinline',
     QEMU_CPU: 'max,pauth-impdef=on,sve=off,sme=off',
     // The emulator does not notice code that is written through a second mapping.
     DOTNET_EnableWriteXorExecute: '0',
@@ -69,7 +70,9 @@ async function prepareMusl() {
   };
 }
 
+const BASIC_TESTS = ['matrix/walks', 'matrix/each-mode'];
+
 export default {
-  arm64: { tests: ['matrix/each-mode'], prepare: prepareArm64 },
-  musl: { tests: ['matrix/each-mode'], prepare: prepareMusl },
+  arm64: { tests: [...BASIC_TESTS, 'sampling-stacks', 'trace'], prepare: prepareArm64 },
+  musl: { tests: [...BASIC_TESTS, 'sampling-stacks', 'trace'], prepare: prepareMusl },
 };

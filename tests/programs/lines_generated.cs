@@ -101,7 +101,7 @@ sealed class Writer(ILGenerator il, ISymbolDocumentWriter document, Random rando
         Roll(cases.Length + 1);
         il.Emit(OpCodes.Switch, cases);
         Statement();
-        foreach (Label label in cases.Reverse())
+        foreach (Label label in Enumerable.Reverse(cases))
         {
             il.MarkLabel(label);
             Block(depth);
