@@ -48,7 +48,8 @@ static bool calls_at(session *s, const clr_inlining *inlining, inlinee_place pla
     if (!read_code(s, inlining, place.method, &c))
         return false;
     uint32_t index = il_body_index_at(&c.il, place.il_offset);
-    const char *called = index < c.il.count ? il_called_name(c.tables, &c.il.instructions[index]) : NULL;
+    const char *called =
+        index < c.il.count ? il_called_name(c.tables, &c.il.instructions[index]) : NULL;
     bool calls = called && strcmp(called, name) == 0;
     il_body_free(&c.il);
     return calls;

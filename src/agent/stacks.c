@@ -53,9 +53,9 @@ static void find_addresses(stacks *all, const os_stack *walk, bool is_allocating
         uintptr_t skipped[MAX_SKIPPED];
         // The walk may know a replaced frame's address from while its replacement was compiled,
         // when the frame still had its own fp. It has to learn it again.
-        size_t count = frame->spilled || is_replaced ? os_stack_recover(frame, spill, is_replaced, &code, skipped,
-                                                         MAX_SKIPPED)
-                                      : 0;
+        size_t count = frame->spilled || is_replaced ? os_stack_recover(frame, spill, is_replaced,
+                                                                        &code, skipped, MAX_SKIPPED)
+                                                     : 0;
         for (size_t n = 0; n < count; n++)
             callee = all->chain[all->count++] =
                 addresses_find(all->known, skipped[n], LOCATION_CALL);

@@ -47,7 +47,8 @@ static bool explain_state(const target *process, target_state state, failure *wh
                          "`clrlens run`, or with the variables from `clrlens env`");
     case TARGET_STARTING:
         return fail(why, "its runtime has not finished starting, and may be waiting for a tool on "
-                         "DOTNET_DiagnosticPorts; try again once it runs");
+                         "DOTNET_DiagnosticPorts; try again once it runs. (.NET Core 3.1 always "
+                         "looks so: start it with `clrlens run`.)");
     case TARGET_STOPPED:
         return fail(why,
                     "it is stopped; resume it with `kill -CONT %" PRIu32 "` or in its debugger",

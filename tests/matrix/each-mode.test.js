@@ -9,7 +9,17 @@ import {
   startAttach,
   startTarget,
 } from '../harness/attaching.js';
-import { assertAtLeast, assertNear, clrlens, dotnet, record, report, row, runtime, sum } from '../harness/index.js';
+import {
+  assertAtLeast,
+  assertNear,
+  clrlens,
+  dotnet,
+  record,
+  report,
+  row,
+  runtime,
+  sum,
+} from '../harness/index.js';
 
 const hasEvents = runtime().major >= 5;
 
@@ -20,7 +30,11 @@ const further = {
   async timeline({ file }) {
     assert.equal(row((await report('exceptions', file)).rows, /Emitted/).count, 1);
     const { rows } = await report('locks', file);
-    if (hasEvents) row(rows.filter(({ kind }) => kind === 'lock'), named('Contend()'));
+    if (hasEvents)
+      row(
+        rows.filter(({ kind }) => kind === 'lock'),
+        named('Contend()'),
+      );
     else assert.match(await notesIn(file), /waits for locks are not recorded/);
   },
   async memory({ file }) {
@@ -37,7 +51,14 @@ const emulated = {
     const recording = await recordLedger('wall', ['sleep']);
     const { rows } = await report('states', recording.file);
     const first = rows.filter(({ thread }) => thread === rows[0].thread);
-    assertAtLeast(sum(first.filter(({ state }) => state === 'waiting'), 'duration_ns'), 180e6, 'the time asleep');
+    assertAtLeast(
+      sum(
+        first.filter(({ state }) => state === 'waiting'),
+        'duration_ns',
+      ),
+      180e6,
+      'the time asleep',
+    );
     return recording;
   },
 };
@@ -54,25 +75,31 @@ for (const [mode, check] of Object.entries(chosen)) {
 
 const startLedger = async () => startTarget({ command: [dotnet, await ledger()] });
 
-test('attach, twice', async () => {
-  const target = await startLedger();
-  for (let times = 0; times < 2; times++) {
-    const attach = await startAttach(target.pid);
-    await target.ask('work');
-    await assertWorkTimed({ file: await attach.finish(), stdout: target.stdout });
-  }
-  await target.finish();
-});
+if (runtime().major < 5) {
+  test('attach and snapshot are refused, and the program is left alone', async () => {
+    const target = await startLedger();
+    for (const command of ['attach', 'snapshot']) {
+      const refused = await clrlens([command, target.pid, '-o', newRecordingPath()]);
+      assertRefused(refused, /\.NET Core 3\.1.*clrlens run/);
+    }
+    await target.finish();
+  });
+} else {
+  test('attach, twice', async () => {
+    const target = await startLedger();
+    for (let times = 0; times < 2; times++) {
+      const attach = await startAttach(target.pid);
+      await target.ask('work');
+      await assertWorkTimed({ file: await attach.finish(), stdout: target.stdout });
+    }
+    await target.finish();
+  });
 
-test('snapshot', async () => {
-  const target = await startLedger();
-  await target.ask('keep');
-  if (hasEvents) {
+  test('snapshot', async () => {
+    const target = await startLedger();
+    await target.ask('keep');
     const { rows } = await report('heap', await snapshot(target.pid));
     assert.equal(row(rows, 'Ledger.Entry', 'type').count, 1234);
-  } else {
-    const refused = await clrlens(['snapshot', target.pid, '-o', newRecordingPath()]);
-    assertRefused(refused, /needs \.NET 5/);
-  }
-  await target.finish();
-});
+    await target.finish();
+  });
+}

@@ -38,7 +38,9 @@ static int examine(struct dl_phdr_info *image, size_t size, void *wanted) {
 }
 
 // For libgcc. The host loads it privately, so the agent does not see it.
-int _dl_find_object(void *address, loaded_object *found) {
+int find_object(void *address, loaded_object *found) __asm__("_dl_find_object");
+
+int find_object(void *address, loaded_object *found) {
     *found = (loaded_object){.start = (uintptr_t)address};
     return dl_iterate_phdr(examine, found) ? 0 : -1;
 }

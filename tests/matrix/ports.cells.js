@@ -16,7 +16,14 @@ function replaceWithLink(target, link) {
 
 function compileHost(compiler, output) {
   const folders = `$ORIGIN/host/fxr/${VERSION}:$ORIGIN/lib`;
-  return inRoot([compiler, '-O2', '-o', output, 'tests/matrix/host.c', `-Wl,--eh-frame-hdr,-rpath,${folders}`]);
+  return inRoot([
+    compiler,
+    '-O2',
+    '-o',
+    output,
+    'tests/matrix/host.c',
+    `-Wl,--eh-frame-hdr,-rpath,${folders}`,
+  ]);
 }
 
 /** Makes a script that runs an arm64 executable. QEMU_CPU and the like reach the emulator. */

@@ -20,7 +20,9 @@ test('a blocked thread is walked from its sp and pc alone', async () => {
   const calls = ['read', 'poll', 'usleep', '', 'pthread_cond_'];
   const stacks = await walks('blocked');
   assert.equal(stacks.length, calls.length);
-  calls.forEach((call, i) => assert.match(stacks[i], RegExp(`;thread_body;call_block;block;${call}`)));
+  calls.forEach((call, i) =>
+    assert.match(stacks[i], RegExp(`;thread_body;call_block;block;${call}`)),
+  );
 });
 
 test('a stack goes through a signal handler', async () => {

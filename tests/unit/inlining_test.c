@@ -18,7 +18,8 @@ static const clr_function outer = 0x7f726a440598;
 static void decodes_methods_and_ranges(void **state) {
     (void)state;
     static const clr_inlined methods[] = {{.function = 0x7f726a440578, .parent = 0},
-        {.function = 0x7f726a440558, .parent = 1}, {.function = 0x7f726a440558, .parent = 1}};
+                                          {.function = 0x7f726a440558, .parent = 1},
+                                          {.function = 0x7f726a440558, .parent = 1}};
     static const clr_inlined_range ranges[] = {
         {0, 0, 0}, {0x10, 1, 0}, {0x17, 1, 0}, {0x19, 0, 0x14}, {0x25, 0, 0x20}};
     clr_inlining read;

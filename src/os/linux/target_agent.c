@@ -25,7 +25,9 @@ static loaded_files read_maps(const target *process) {
     char path[TARGET_PATH_SIZE];
     snprintf(path, sizeof path, "/proc/%" PRIu32 "/maps", process->pid);
     FILE *maps = fopen(path, "re");
-    loaded_files found = {.libc = maps ? "glibc" : LIBC_NAME};
+    loaded_files found = {.libc = LIBC_NAME};
+    if (maps)
+        found.libc = "glibc";
     char *line = NULL;
     for (size_t room = 0; maps && getline(&line, &room, maps) > 0;) {
         const char *file = strchr(line, '/');
