@@ -69,6 +69,7 @@ static void add_sample(tally *t, const profile_sample *sample, uint32_t method, 
         allocated(map_put(&t->numbers, key, number));
     }
     allocation_site *site = &t->sites.items[number - 1];
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a number in the map has its site.
     site->bytes += sample->weight;
     site->count += sample->count;
 

@@ -176,7 +176,7 @@ collections collections_read(const profile *p) {
     suspensions pauses = {0};
     const profile_process *process = NULL;
     for (profile_record record = {0}; profile_next_record(p, &record);) {
-        if (record.process != process)
+        if (!process || record.process != process)
             finish_process(p, &own, &pauses, &all);
         process = record.process;
         if (record.type == RECORD_COLLECTION) {

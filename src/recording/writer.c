@@ -62,7 +62,8 @@ void record_number_array(buffer *records, unsigned type, const uint64_t *numbers
 
 void recording_encode_header(uint8_t header[RECORDING_HEADER_SIZE], uint64_t token) {
     memset(header, 0, RECORDING_HEADER_SIZE);
-    memcpy(header, RECORDING_MAGIC, RECORDING_MAGIC_SIZE);
+    static const uint8_t magic[RECORDING_MAGIC_SIZE] = RECORDING_MAGIC;
+    memcpy(header, magic, sizeof magic);
     header[RECORDING_MAGIC_SIZE] = RECORDING_VERSION;
     for (int i = 0; i < 8; i++)
         header[24 + i] = (uint8_t)(token >> 8 * i);

@@ -265,13 +265,15 @@ os_clock *os_clock_start(uint32_t thread, void *owner, bool from_birth) {
 }
 
 bool os_clock_refine(os_clock *clock) {
-    if (!clock->perf &&
-        (clock->perf = perf_clock_open(clock->thread, period_ns, SAMPLING_SIGNAL))) {
-        set_timer(clock, 100 * MICROSECOND); // at each of the kernel's ticks
-        clock->judged_switches = perf_clock_switches(clock->perf);
-        clock->judged_ns = read_cpu(clock->thread, CPU_EXACT);
-    }
-    return clock->perf != NULL;
+    if (clock->perf)
+        return true;
+    clock->perf = perf_clock_open(clock->thread, period_ns, SAMPLING_SIGNAL);
+    if (!clock->perf)
+        return false;
+    set_timer(clock, 100 * MICROSECOND); // at each of the kernel's ticks
+    clock->judged_switches = perf_clock_switches(clock->perf);
+    clock->judged_ns = read_cpu(clock->thread, CPU_EXACT);
+    return true;
 }
 
 bool os_clock_adapt(os_clock *clock) {
