@@ -1,5 +1,4 @@
 // Do time and memory grow in step with a recording, for everything that reads one?
-import fs from 'node:fs';
 import path from 'node:path';
 import { generated } from '../tests/harness/faults.js';
 import {
@@ -37,9 +36,10 @@ const SHAPES = {
     commands: [...reports('lines'), 'report lines FILE', ...exports('lcov', 'cobertura'), PAGES[0]],
   },
   recursion: {
-    what: 'twenty traced recursions, 200 deep',
-    size: 200,
-    commands: [...reports('top', 'tree', 'callers'), ...exports('collapsed', 'chrome'), ...PAGES],
+    what: 'twenty traced recursions, 2,000 deep',
+    size: 2000,
+    // The outputs that spell out every stack are quadratic here: see docs/limits.md.
+    commands: [...reports('top', 'tree'), ...exports('chrome'), ...PAGES],
   },
   heap: {
     what: '200,000 objects of 1,000 types',
@@ -48,30 +48,34 @@ const SHAPES = {
   },
 };
 
-const [output, page] = ['output', 'page.html'].map((name) => path.join(scratch(), name));
+const page = path.join(scratch(), 'page.html');
 
 // Processor time, to the millisecond, comes from the shell, and the peak of memory from GNU time.
-const MEASURE = 'TIMEFORMAT="%3U %3S"; time command time -f %M "$@" >"$0"';
+const MEASURE = 'TIMEFORMAT="%3U %3S"; time command time -f %M "$@" >/dev/null';
 
 async function measure(command, file) {
   const words = command.split(' ').map((word) => ({ FILE: file, PAGE: page })[word] ?? word);
-  const { stderr } = await succeed(['bash', '-c', MEASURE, output, clrlensPath, ...words]);
+  const { stderr } = await succeed(['bash', '-c', MEASURE, 'bash', clrlensPath, ...words]);
   const [kilobytes, user, system] = stderr.trim().split(/\s+/).slice(-3).map(Number);
-  return { ms: (user + system) * 1000, mb: kilobytes / 1024, bytes: fs.statSync(output).size };
+  return { ms: (user + system) * 1000, mb: kilobytes / 1024 };
+}
+
+// A short run is easily disturbed, and a slow one would flatter the growth.
+async function measureMedian(command, file) {
+  const runs = [];
+  while (runs.length < 3) runs.push(await measure(command, file));
+  return runs.sort((a, b) => a.ms - b.ms)[1];
 }
 
 function rowOf(command, usual, large) {
   const growth = (figure) => large[figure] / usual[figure];
   const both = (figure) =>
     `${usual[figure].toFixed(0)} to ${large[figure].toFixed(0)} (${growth(figure).toFixed(1)}×)`;
-  // Some outputs spell out every stack, and so outgrow a recording that gets deeper.
-  const excess = Math.max(1, growth('bytes') / SCALE || 1);
   return [
     `\`${command}\``,
     both('ms'),
     both('mb'),
-    usual.bytes ? `${growth('bytes').toFixed(1)}×` : '',
-    verdict(Math.max(growth('ms'), growth('mb')), MOST_GROWTH * excess),
+    verdict(Math.max(growth('ms'), growth('mb')), MOST_GROWTH),
   ];
 }
 
@@ -79,11 +83,11 @@ for (const [shape, { what, size, commands }] of Object.entries(SHAPES)) {
   const [usual, large] = [await generated(shape, size), await generated(shape, size * SCALE)];
   const rows = [];
   for (const command of commands)
-    rows.push(rowOf(command, await measure(command, usual), await measure(command, large)));
+    rows.push(rowOf(command, await measureMedian(command, usual), await measure(command, large)));
   printHeading(
     `Scaling: ${shape}`,
-    `From ${what} to ten times that, one run each. Linear means that neither figure grew more ` +
-      'than twice as much as the larger of the input and the output.',
+    `From ${what} (the median of three runs) to ten times that (one run). Linear means that ` +
+      `neither figure grew over ${MOST_GROWTH} times; quadratic would be ${SCALE ** 2}.`,
   );
-  printTable(['Command', 'CPU ms', 'Peak MB', 'Output', 'Linear'], rows);
+  printTable(['Command', 'CPU ms', 'Peak MB', 'Linear'], rows);
 }

@@ -1,5 +1,6 @@
 // every_record SHAPE SIZE FILE: writes a made-up recording in which everything grows with SIZE:
 // samples, stacks, names, threads, processes, events, statements, objects and types.
+#include "profile/profile.h"
 #include "recording/heap_records.h"
 #include "recording/lines.h"
 #include "recording/memory.h"
@@ -12,6 +13,7 @@
 
 enum {
     MS = 1000000,
+    RATE = 1000,
     THREADS = 20,
     DEPTH = 20,
     TYPES = 50,
@@ -59,7 +61,14 @@ static const char *numbered(const char *prefix, uint64_t number, const char *suf
 static void begin_process(const char *mode) {
     stream.id++;
     stream.next_chunk = 0;
-    add_named(RECORD_PROCESS, (uint64_t[]){stream.id, 0, 1}, 3, mode);
+    size_t record = record_begin(&records, RECORD_PROCESS);
+    record_add_number(&records, stream.id);
+    record_add_number(&records, 0); // its parent
+    record_add_number(&records, 1); // its date
+    record_add_text(&records, mode);
+    record_add_number(&records, RATE);
+    record_add_number(&records, strcmp(mode, "timeline") == 0 ? PROCESS_CENSUS : 0);
+    record_end(&records, record);
     add_named(RECORD_MODULE, (uint64_t[]){0}, 1, "Generated");
 }
 

@@ -64,7 +64,9 @@ static const char *read_instructions(il_body *body, il_bytes code) {
             body->switches[switch_words++] = il_u32(&in);
     }
     body->instructions[body->count] = (il_instruction){.offset = (uint32_t)code.size};
-    return in.failed ? CUT_SHORT : NULL;
+    bool ends_in_prefix =
+        body->count > 0 && body->instructions[body->count - 1].form.flow == FLOW_PREFIX;
+    return in.failed || ends_in_prefix ? CUT_SHORT : NULL;
 }
 
 static bool is_target(const il_body *body, uint32_t index) {

@@ -1,5 +1,6 @@
 // Metadata that no compiler writes, and that the agent must get through all the same.
 #include "agent/names/names.h"
+#include "il/body.h"
 #include "il/definitions.h"
 
 #include <setjmp.h>
@@ -39,10 +40,23 @@ static void parameters_end_with_their_table(void **state) {
         assert_int_equal(il_parameter_flags(&tables, IL_TOKEN(TABLE_METHOD_DEF, 1), 1), 0);
 }
 
+static void a_body_may_not_end_in_a_prefix(void **state) {
+    (void)state;
+    // A tiny header, `volatile.`, and `ldind.i4`.
+    uint8_t bytes[] = {3 << 2 | 2, 0xFE, 0x13, 0x4A};
+    il_body body;
+    assert_null(il_body_read(&body, (il_bytes){bytes, sizeof bytes}));
+    il_body_free(&body);
+    bytes[0] = 2 << 2 | 2;
+    assert_string_equal(il_body_read(&body, (il_bytes){bytes, sizeof bytes}),
+                        "its body is cut short");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_name_nested_without_end_is_taken_as_it_is),
         cmocka_unit_test(parameters_end_with_their_table),
+        cmocka_unit_test(a_body_may_not_end_in_a_prefix),
     };
     setrlimit(RLIMIT_CPU, &(struct rlimit){10, 10});
     return cmocka_run_group_tests(tests, NULL, NULL);
