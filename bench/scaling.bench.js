@@ -36,8 +36,8 @@ const SHAPES = {
     commands: [...reports('lines'), 'report lines FILE', ...exports('lcov', 'cobertura'), PAGES[0]],
   },
   recursion: {
-    what: 'twenty traced recursions, 2,000 deep',
-    size: 2000,
+    what: 'twenty traced recursions, 800 deep',
+    size: 800,
     // The outputs that spell out every stack are quadratic here: see docs/limits.md.
     commands: [...reports('top', 'tree'), ...exports('chrome'), ...PAGES],
   },
