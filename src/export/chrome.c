@@ -20,7 +20,7 @@ typedef struct {
     const profile *p;
     char **names; // by method id, as JSON; made when first used
     uint64_t events;
-    VECTOR(uint32_t) open;   // the methods of the slices under way, the outermost first
+    VECTOR(uint32_t) open;   // the stacks of the slices under way, the outermost first
     VECTOR(uint32_t) wanted; // those of the next step, the innermost first
 } trace;
 
@@ -71,31 +71,46 @@ static void print_names(trace *t) {
             print_name(t, "\"thread_name\"", thread_track(p, id), p->threads.items[id].name);
 }
 
+static const char *slice_name(trace *t, uint32_t stack) {
+    return method_name(t, t->p->stacks.items[stack].method);
+}
+
+// Returns how many slices under way go on in `stack`, and leaves its others in `wanted`. It climbs
+// only to the first stack in common, or a deep recursion would take quadratic time.
+static size_t keep_shared(trace *t, uint32_t stack) {
+    const profile_stack *stacks = t->p->stacks.items;
+    for (; stack; stack = stacks[stack].parent) {
+        if (stacks[stack].depth <= t->open.count && t->open.items[stacks[stack].depth - 1] == stack)
+            break;
+        vector_add(&t->wanted, stack);
+    }
+    // A slice also goes on where only its line has changed.
+    size_t shared = stacks[stack].depth;
+    while (shared < t->open.count && t->wanted.count &&
+           stacks[t->open.items[shared]].method ==
+               stacks[t->wanted.items[t->wanted.count - 1]].method)
+        t->open.items[shared++] = t->wanted.items[--t->wanted.count];
+    return shared;
+}
+
 // Ends and begins slices until those under way are `stack`'s.
 static void change_stack(trace *t, track on, uint32_t stack, uint64_t time_ns) {
-    for (; stack; stack = t->p->stacks.items[stack].parent)
-        vector_add(&t->wanted, t->p->stacks.items[stack].method);
-    size_t shared = 0;
-    while (shared < t->open.count && t->wanted.count &&
-           t->open.items[shared] == t->wanted.items[t->wanted.count - 1]) {
-        shared++;
-        t->wanted.count--;
-    }
+    size_t shared = keep_shared(t, stack);
     // speedscope pairs an end with a beginning of the same name and time, even one that follows it.
     uint64_t begin_ns = time_ns;
     while (t->open.count > shared) {
-        const char *name = method_name(t, t->open.items[--t->open.count]);
+        const char *name = slice_name(t, t->open.items[--t->open.count]);
         if (t->wanted.count &&
-            strcmp(name, method_name(t, t->wanted.items[t->wanted.count - 1])) == 0)
+            strcmp(name, slice_name(t, t->wanted.items[t->wanted.count - 1])) == 0)
             begin_ns = time_ns + 1;
         begin_event(t, 'E', "stack", name, on, time_ns);
         fputc('}', t->out);
     }
     while (t->wanted.count) {
-        uint32_t method = t->wanted.items[--t->wanted.count];
-        begin_event(t, 'B', "stack", method_name(t, method), on, begin_ns);
+        uint32_t next = t->wanted.items[--t->wanted.count];
+        begin_event(t, 'B', "stack", slice_name(t, next), on, begin_ns);
         fputc('}', t->out);
-        vector_add(&t->open, method);
+        vector_add(&t->open, next);
     }
 }
 
