@@ -42,7 +42,7 @@ const SHAPES = {
     commands: [...reports('top', 'tree'), ...exports('chrome'), ...PAGES],
   },
   heap: {
-    what: '200,000 objects of 1,000 types',
+    what: '200,000 objects of 1,000 types, linked at random, which is the worst for caches',
     size: 200_000,
     commands: [...reports('heap', 'roots --type Type1_1'), ...PAGES],
   },

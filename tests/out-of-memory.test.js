@@ -57,7 +57,7 @@ for (const mode of MODES) {
       const context = where + describeResult(result);
       assert.deepEqual([result.status, result.stdout], [0, 'worked 1001\n'], context);
       assert.equal(
-        /out of memory|could not start .*thread/.test(result.stderr),
+        /out of memory|no memory|could not start .*thread/.test(result.stderr),
         happened(),
         context,
       );
