@@ -129,7 +129,8 @@ static bool deliver(outbox *o, parcel *p) {
         o->trouble = why;
         os_mutex_unlock(&o->lock);
     }
-    if (outcome == PYROSCOPE_UNAVAILABLE && ++p->attempts < MAX_ATTEMPTS) {
+    if (outcome == PYROSCOPE_UNREACHABLE ||
+        (outcome == PYROSCOPE_UNAVAILABLE && ++p->attempts < MAX_ATTEMPTS)) {
         enqueue(o, p, true);
     } else {
         free_parcel(p);
@@ -138,7 +139,7 @@ static bool deliver(outbox *o, parcel *p) {
                                                : &o->dropped);
     }
     report(o, outcome == PYROSCOPE_STORED);
-    return outcome == PYROSCOPE_UNAVAILABLE || outcome == PYROSCOPE_UNCONFIRMED;
+    return outcome != PYROSCOPE_STORED && outcome != PYROSCOPE_REFUSED;
 }
 
 // Pauses are uneven, so that a fleet does not come back all at once.

@@ -244,5 +244,7 @@ pyroscope_outcome pyroscope_send(pyroscope *s, const pyroscope_profile *profile,
                     code == CURLE_PEER_FAILED_VERIFICATION
                         ? "; SSL_CERT_FILE names the authorities to trust"
                         : "");
+    if (!sent)
+        return PYROSCOPE_UNREACHABLE;
     return sent < (curl_off_t)profile->pprof.size ? PYROSCOPE_UNAVAILABLE : PYROSCOPE_UNCONFIRMED;
 }

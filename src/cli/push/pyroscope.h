@@ -28,6 +28,7 @@ typedef struct {
 
 typedef enum {
     PYROSCOPE_STORED,
+    PYROSCOPE_UNREACHABLE, // nothing was sent, so the profile is not to blame
     PYROSCOPE_UNAVAILABLE, // not stored, and worth another try
     PYROSCOPE_REFUSED,     // not stored, and never will be
     PYROSCOPE_UNCONFIRMED, // perhaps stored: the server would count a second copy too
