@@ -1,6 +1,7 @@
 // Debian has no C++ libraries for musl. Its glibc ones run there with this, which has the few
 // functions that musl lacks. It is named as glibc's loader is, because they ask for that.
 #include <link.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -57,8 +58,33 @@ uint32_t arc4random(void) {
     return value;
 }
 
-// Objects of a thread are then never destroyed.
+// The runtime learns that a thread has ended from the destructor of a thread-local object.
+typedef struct destructor {
+    void (*destroy)(void *);
+    void *object;
+    struct destructor *next;
+} destructor;
+
+static pthread_key_t destructors;
+
+static void run_destructors(void *list) {
+    for (destructor *d = list, *next; d; d = next) {
+        next = d->next;
+        d->destroy(d->object);
+        free(d);
+    }
+}
+
+__attribute__((constructor)) static void watch_threads(void) {
+    if (pthread_key_create(&destructors, run_destructors) != 0)
+        abort();
+}
+
 int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *library) {
-    (void)destroy, (void)object, (void)library;
-    return 0;
+    (void)library;
+    destructor *added = malloc(sizeof *added);
+    if (!added)
+        abort();
+    *added = (destructor){destroy, object, pthread_getspecific(destructors)};
+    return pthread_setspecific(destructors, added);
 }
