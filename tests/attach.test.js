@@ -28,6 +28,7 @@ import {
   report,
   row,
   run,
+  runtime,
   scratch,
   shared,
   start,
@@ -207,7 +208,9 @@ test('a process in its own PID, mount and network namespaces', async () => {
   await assertWorkIsRecorded(target, pid);
   const { rows } = await report('heap', await snapshot(pid));
   assert.equal(row(rows, 'Attachable.Session', 'type').count, 1000);
-  assert.deepEqual(leftovers(`/proc/${pid}/root${target.tmp}`), []);
+  // musl finds a loaded library again only by its file, so there the agent's copy stays.
+  const left = leftovers(`/proc/${pid}/root${target.tmp}`).map((name) => path.extname(name));
+  assert.deepEqual(left, runtime().root.includes('-musl-') ? ['.so'] : []);
   await target.finish();
 });
 

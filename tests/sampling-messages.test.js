@@ -12,6 +12,7 @@ import {
   record,
   report,
   scratch,
+  sdk,
   shared,
   sum,
 } from './harness/index.js';
@@ -36,7 +37,13 @@ test('a command that does not exist is named', async () => {
 test('a NativeAOT program runs, and is said to be one', async () => {
   const app = await publish('hello', {
     sources: ['programs/hello.cs'],
-    properties: { PublishAot: true, InvariantGlobalization: true },
+    properties: {
+      PublishAot: true,
+      InvariantGlobalization: true,
+      // It takes no runtime, so it is the same in each cell of the matrix.
+      TargetFramework: sdk().targetFramework,
+      RuntimeFrameworkVersion: '',
+    },
   });
   const result = await record([app]);
   assert.equal(result.stdout, 'hello\n');
