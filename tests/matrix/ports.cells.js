@@ -77,9 +77,13 @@ async function prepareMusl() {
   };
 }
 
-const BASIC_TESTS = ['matrix/walks', 'matrix/each-mode'];
+const ON_BOTH = ['matrix/walks', 'matrix/each-mode', 'sampling-stacks', 'trace'];
+const ON_MUSL = [
+  ...['matrix/other-libc', 'sampling-harmless', 'inlining', 'lines-counts'],
+  ...['attach', 'snapshot', 'timeline', 'timeline-async'],
+];
 
 export default {
-  arm64: { tests: [...BASIC_TESTS, 'sampling-stacks', 'trace'], prepare: prepareArm64 },
-  musl: { tests: [...BASIC_TESTS, 'sampling-stacks', 'trace'], prepare: prepareMusl },
+  arm64: { tests: ON_BOTH, prepare: prepareArm64 },
+  musl: { tests: [...ON_BOTH, ...ON_MUSL], prepare: prepareMusl },
 };
