@@ -61,6 +61,7 @@ async function assertWaits({ file, answer }) {
     assertAtMost(found.wait_ns, truth.called * 1.1, `the wait in ${name}`);
     assert.ok(found.stack.some((frame) => frame.startsWith('LockWaits.Measure(')));
   }
+  assert.ok(rows.every(({ method }) => !method.includes('clrlens')));
   for (const name of ['WaitForMonitor', 'WaitForLock']) {
     const found = row(rows, `LockWaits.${name}()`);
     assert.equal(found.holder, 'holder');

@@ -1,6 +1,7 @@
 #include "agent/addresses.h"
 
 #include "agent/aside.h"
+#include "agent/monitors.h"
 #include "base/glob.h"
 #include "os/images.h"
 
@@ -164,6 +165,8 @@ static address *name_managed(addresses *all, uintptr_t at, location_kind kind,
         return NULL;
     found->code = *code;
     found->is_replacement = os_stack_is_replacement(code->start);
+    found->enters_monitor =
+        kind == LOCATION_CALL && monitors_is_entered_at(all->session, at, code, method);
     found->may_unload = !method->token || method->owners.count;
     if (all->observer)
         all->observer(all->observer_self, at, code, method);

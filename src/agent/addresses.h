@@ -19,6 +19,7 @@ typedef struct {
     uint8_t kind;        // an address_kind
     bool has_symbol;     // false for native code that is named only by its library
     bool is_replacement; // see os_stack_is_replacement
+    bool enters_monitor; // see monitors.h
     bool may_unload;
     uint8_t frame_count;
     uint32_t frames[]; // the outermost first

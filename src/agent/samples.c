@@ -122,7 +122,10 @@ static bool enqueue(samples *all, thread *t, const os_registers *registers, bool
 
     *entry = (queued){
         .what = *what,
-        .circumstances = {t->activity, in_kernel, !registers, what->kind == SAMPLE_ALLOCATION},
+        .circumstances = {.activity = t->activity,
+                          .in_kernel = in_kernel,
+                          .is_from_callback = !registers,
+                          .is_allocating = what->kind == SAMPLE_ALLOCATION},
         .frame_count = walk.count,
         .spill_count = walk.spill_count,
         .awaiter_count = (uint32_t)find_awaiters(all, t, &walk, words),
@@ -180,8 +183,8 @@ uint32_t samples_name_allocation(samples *all, const os_stack *stack) {
 
 sample_stacks samples_name_waiting(samples *all, thread *t, const os_stack *stack) {
     // Naming comes first: it tells the awaiters' engine about the stack's code.
-    uint32_t named =
-        stacks_name(all->stacks, stack, (stack_circumstances){.activity = activity_of(t)});
+    stack_circumstances circumstances = {.activity = activity_of(t), .is_waiting = true};
+    uint32_t named = stacks_name(all->stacks, stack, circumstances);
     uintptr_t words[SAMPLE_MAX_AWAITER_WORDS];
     return (sample_stacks){named, name_awaiters(all, words, find_awaiters(all, t, stack, words))};
 }

@@ -85,6 +85,14 @@ static bool is_known(const address *a) {
     return a->kind != ADDRESS_UNKNOWN;
 }
 
+// The number of frames at the leaf that are the agent's own.
+static size_t past_agent(const stacks *all) {
+    size_t count = 0;
+    while (count + 1 < all->count && all->chain[count]->kind == ADDRESS_AGENT)
+        count++;
+    return count;
+}
+
 // Appends chain[from - 1] down to chain[to]. A run of frames that only name their library is one,
 // or none if `is_hidden`, which may be NULL, says so.
 static uint32_t push_range(stacks *all, uint32_t stack, size_t from, size_t to,
@@ -127,12 +135,18 @@ uint32_t stacks_name(stacks *all, const os_stack *walk, stack_circumstances circ
         stack = push_label(all, 0, METHOD_MARKER, all->count ? "[truncated]" : "[unknown]");
     stack = push_range(all, stack, all->count, managed, is_known);
     if (circumstances.is_from_callback)
-        return push_range(all, stack, managed, native < all->count ? native : 0, NULL);
+        return push_range(all, stack, managed, native < all->count ? native : past_agent(all),
+                          NULL);
     if (entry && (is_collecting || is_compiling)) {
         stack = push_range(all, stack, managed, entry, NULL);
         stack = is_collecting ? push_label(all, stack, METHOD_GC, "[GC]")
                               : push_label(all, stack, METHOD_JIT, "[JIT]");
         stack = push_range(all, stack, entry, 0, is_runtime);
+    } else if (entry && circumstances.is_waiting && native < all->count &&
+               all->chain[native]->enters_monitor) {
+        stack = push_range(all, stack, managed, native, NULL);
+        stack = push_label(all, stack, METHOD_MARKER, "[lock]");
+        stack = push_range(all, stack, native, 0, NULL);
     } else {
         stack = push_range(all, stack, managed, 0, NULL);
     }

@@ -58,6 +58,8 @@ static unsigned traits_of(const profile *p, uint32_t method) {
     const profile_method *m = &p->methods.items[method];
     if (m->kind == METHOD_GC || (m->kind != METHOD_MANAGED && strcmp(m->name, "[runtime]") == 0))
         return IS_THREADING | PASSES_EXCEPTION | IS_RUNTIME;
+    if (m->kind == METHOD_MARKER && strcmp(m->name, "[lock]") == 0)
+        return IS_THREADING | PASSES_EXCEPTION | ENTERS_LOCK;
     if (m->kind != METHOD_MANAGED)
         return IS_THREADING | PASSES_EXCEPTION;
     if (profile_method_is_own(p, method))
@@ -96,7 +98,7 @@ stack_role *stack_roles(const profile *p) {
             role.thrower = id;
         role.blocked_on = blocked_on(role.blocked_on, traits[method]);
         role.on_pool |= (traits[method] & RUNS_POOL) != 0;
-        if (traits[method] & IS_MANAGED)
+        if (traits[method] & (IS_MANAGED | BLOCKS))
             role.is_working = !(traits[method] & BLOCKS);
         role.may_be_held = role.is_working && !(traits[method] & IS_MANAGED) &&
                            (role.may_be_held || traits[method] & IS_RUNTIME);
