@@ -43,6 +43,7 @@ for (const name of chosen) {
       [
         ...fuzzer,
         '-timeout=60',
+        '-len_control=100',
         `-artifact_prefix=${keptFolder('found')}/${name}-`,
         ...extent,
         seeds,

@@ -115,7 +115,8 @@ static void add_paths(buffer *data, const heap *graph, uint32_t first_type) {
 
 static void add_types(buffer *data, page_table *symbols, const heap *graph) {
     page_table t = page_table_begin("heap_types", "symbol:i count:n bytes:n retained:n");
-    for (const heap_type *type = graph->types; type < graph->types + graph->type_count; type++) {
+    for (size_t i = 0; i < graph->type_count; i++) {
+        const heap_type *type = &graph->types[i];
         uint32_t symbol = page_symbol_add(symbols, type->name, "", PAGE_TYPE);
         if (type->count)
             page_numbers(&t, symbol, type->count, type->bytes, type->retained_bytes);

@@ -101,7 +101,7 @@ static bool run_assembly(il_bytes input) {
     return true;
 }
 
-const fuzz_target fuzz_assembly = {"assembly", run_assembly, NULL};
+const fuzz_target fuzz_assembly = {.name = "assembly", .run = run_assembly};
 
 // As a method's, whose tokens are those of a real assembly; and as that of a method's locals.
 static bool run_signature(il_bytes input) {
@@ -133,7 +133,8 @@ static void extract_signatures(il_bytes file) {
     clr_metadata_close(metadata);
 }
 
-const fuzz_target fuzz_signature = {"signature", run_signature, extract_signatures};
+const fuzz_target fuzz_signature = {
+    .name = "signature", .run = run_signature, .extract = extract_signatures};
 
 // What is accepted must also be the same program once it has probes.
 static bool run_body(il_bytes input) {
@@ -165,7 +166,7 @@ static void extract_bodies(il_bytes file) {
     clr_metadata_close(metadata);
 }
 
-const fuzz_target fuzz_body = {"body", run_body, extract_bodies};
+const fuzz_target fuzz_body = {.name = "body", .run = run_body, .extract = extract_bodies};
 
 static void read_pdb(const pdb_file *pdb) {
     for (uint32_t row = 0; row < MOST_ROWS; row++) {
@@ -199,4 +200,4 @@ static bool run_pdb(il_bytes input) {
     return true;
 }
 
-const fuzz_target fuzz_pdb = {"pdb", run_pdb, NULL};
+const fuzz_target fuzz_pdb = {.name = "pdb", .run = run_pdb};

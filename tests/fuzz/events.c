@@ -21,7 +21,7 @@ static bool run_event(il_bytes input) {
            clr_read_method_load(&event, &(clr_method_load){0});
 }
 
-const fuzz_target fuzz_event = {"event", run_event, NULL};
+const fuzz_target fuzz_event = {.name = "event", .run = run_event};
 
 // The function that it is for in eight bytes, then the stored form.
 static bool run_inlining(il_bytes input) {
@@ -38,4 +38,4 @@ static bool run_inlining(il_bytes input) {
     return is_sound;
 }
 
-const fuzz_target fuzz_inlining = {"inlining", run_inlining, NULL};
+const fuzz_target fuzz_inlining = {.name = "inlining", .run = run_inlining};

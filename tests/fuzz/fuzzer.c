@@ -98,3 +98,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     ++*(chosen->run((il_bytes){data, size}) ? &accepted : &refused);
     return 0;
 }
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
+    size_t changed = chosen->mutate && seed % 4 ? chosen->mutate(data, size, room, seed) : 0;
+    return changed ? changed : LLVMFuzzerMutate(data, size, room);
+}

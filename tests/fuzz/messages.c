@@ -41,7 +41,7 @@ static bool run_reply(il_bytes input) {
     return answer.outcome != DIAGNOSTICS_NO_ANSWER;
 }
 
-const fuzz_target fuzz_reply = {"reply", run_reply, NULL};
+const fuzz_target fuzz_reply = {.name = "reply", .run = run_reply};
 
 // Options that were read must come back the same from their own text.
 static bool read_options(const char *text) {
@@ -84,4 +84,5 @@ static void extract_request(il_bytes options) {
     fuzz_add_seed((il_bytes){message, (size_t)size});
 }
 
-const fuzz_target fuzz_request = {"request", run_request, extract_request};
+const fuzz_target fuzz_request = {
+    .name = "request", .run = run_request, .extract = extract_request};

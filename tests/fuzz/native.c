@@ -45,7 +45,7 @@ static bool run_unwind(il_bytes input) {
     return is_described;
 }
 
-const fuzz_target fuzz_unwind = {"unwind", run_unwind, NULL};
+const fuzz_target fuzz_unwind = {.name = "unwind", .run = run_unwind};
 
 // Machine code, as if a thread had been stopped at each of its first bytes.
 static bool run_code(il_bytes input) {
@@ -67,7 +67,7 @@ static void extract_code(il_bytes text) {
         fuzz_add_seed(il_slice(text, at, 256));
 }
 
-const fuzz_target fuzz_code = {"code", run_code, extract_code};
+const fuzz_target fuzz_code = {.name = "code", .run = run_code, .extract = extract_code};
 
 static bool run_symbols(il_bytes input) {
     os_image image = {.path = fuzz_as_file(input), .name = "input"};
@@ -82,4 +82,4 @@ static bool run_symbols(il_bytes input) {
     return has_names;
 }
 
-const fuzz_target fuzz_symbols = {"symbols", run_symbols, NULL};
+const fuzz_target fuzz_symbols = {.name = "symbols", .run = run_symbols};

@@ -43,7 +43,7 @@ static bool run_chunks(il_bytes input) {
     return records > 0;
 }
 
-const fuzz_target fuzz_chunks = {"chunks", run_chunks, NULL};
+const fuzz_target fuzz_chunks = {.name = "chunks", .run = run_chunks};
 
 static void pack_stream(const uint8_t *first, const uint8_t *end, buffer *file) {
     static recording_stream stream;
@@ -147,4 +147,12 @@ static void extract_records(il_bytes file) {
     buffer_free(&seed);
 }
 
-const fuzz_target fuzz_records = {"records", run_records, extract_records};
+static size_t mutate_records(uint8_t *data, size_t size, size_t room, uint64_t seed) {
+    size_t changed = size ? fuzz_mutate_record(data + 1, size - 1, room - 1, seed) : 0;
+    if (changed && seed % 5 == 0)
+        data[0] = (uint8_t)(seed >> 8);
+    return changed ? changed + 1 : 0;
+}
+
+const fuzz_target fuzz_records = {
+    .name = "records", .run = run_records, .extract = extract_records, .mutate = mutate_records};

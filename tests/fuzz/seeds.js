@@ -37,17 +37,22 @@ function smallTimelines() {
       .sample('Main() > System.Threading.Monitor.Enter()', 60 * MS, { kind: 'waiting' })
       .sample('Main() > C()', 30 * MS, { kind: 'lock', count: 1, thread: 'other' })
       .sample('Main() > C()', 0, { kind: 'exception', count: 200, type: 'E' })
+      .sample('Main() > A() > A()', MS, { kind: 'calls', count: 2 })
+      .sample('Main() > C()', 4096, { kind: 'allocation', count: 3, type: 'T[]' })
       .record(48, MS, 60 * MS, 1)
       .record(49, MS, MS, 1, 2, 0, 1, 10, 20, 30)
       .record(81, 1, MS, 2)
       .record(32, 1, 1, '', 0, '\ufeffone\r\n\ttwo\n')
       .record(33, 1, 1, 0, 1, 1, 1, 1, 5, 1, 1, 2, 1, 0, 5)
       .record(34, 1, 0, 7);
-  return ['timeline', 'lines'].map((mode) => save(made(1, mode), made(2, mode)));
+  return ['timeline', 'lines', 'trace', 'memory'].map((mode) => save(made(1, mode), made(2, mode)));
 }
 
+// What the fuzzer once found, and only its sanitizers see: a null table with no rows.
+const emptySnapshot = () => save(new MadeUpProcess({ mode: 'snapshot' }).record(68, 0, 0, MS));
+
 const recordings = shared(async () => {
-  const files = [smallSnapshot(), ...smallTimelines()];
+  const files = [smallSnapshot(), emptySnapshot(), ...smallTimelines()];
   for (const mode of MODES) {
     const flags = `--rate 50 --mode ${mode}`.split(' ');
     files.push((await record(program('faults', 'work'), flags)).file);

@@ -14,7 +14,16 @@ typedef struct {
     // Optional: calls fuzz_add_seed with each input that a real file holds. Without it, the file is
     // one.
     void (*extract)(il_bytes file);
+
+    // Optional: changes an input in place and returns its new size, or 0 to leave it to libFuzzer.
+    size_t (*mutate)(uint8_t *data, size_t size, size_t room, uint64_t seed);
 } fuzz_target;
+
+// libFuzzer's own mutation.
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
+
+// A `mutate` for a row of records.
+size_t fuzz_mutate_record(uint8_t *data, size_t size, size_t room, uint64_t seed);
 
 void fuzz_add_seed(il_bytes seed);
 
