@@ -7,6 +7,13 @@ import { make } from '../harness/programs.js';
 import { VERSIONS, assembleRuntime } from '../harness/runtimes.js';
 
 const VERSION = VERSIONS[10];
+const SETTINGS = {
+  // There is no ICU for either.
+  DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
+  // Neither tells the size of the cache. On the least budget the runtime collects older generations
+  // than it is asked to.
+  DOTNET_GCgen0size: '4000000',
+};
 const inRoot = (command) => succeed(command, { cwd: root, timeout: 1_800_000 });
 
 function replaceWithLink(target, link) {
@@ -53,7 +60,7 @@ async function prepareArm64() {
     QEMU_CPU: 'max,pauth-impdef=on,sve=off,sme=off',
     // The emulator does not notice code that is written through a second mapping.
     DOTNET_EnableWriteXorExecute: '0',
-    DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
+    ...SETTINGS,
   };
 }
 
@@ -72,8 +79,8 @@ async function prepareMusl() {
   return {
     CLRLENS_TEST_RUNTIME: runtime,
     CLRLENS_TEST_BUILD: 'build/linux-musl-x64',
-    CC: 'musl-gcc -Wl,--eh-frame-hdr',
-    DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
+    CC: 'musl-gcc -Wl,--eh-frame-hdr -isystem build/linux-musl-x64/kernel',
+    ...SETTINGS,
   };
 }
 
