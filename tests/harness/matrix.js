@@ -22,8 +22,8 @@ for (const file of fs.readdirSync(folder).filter((each) => each.endsWith('.cells
 const unknown = wantedCells?.find((name) => !Object.hasOwn(cells, name));
 if (unknown) refuse(`there is no cell ${unknown}; the cells are ${Object.keys(cells).join(', ')}`);
 
-async function passes({ prepare }, tests) {
-  const env = { ...process.env, ...(await prepare?.()) };
+async function passes(name, tests) {
+  const env = { ...process.env, CLRLENS_TEST_CELL: name, ...(await cells[name].prepare?.()) };
   const suite = ['tests/harness/suite.js', ...tests];
   return spawnSync(process.execPath, suite, { cwd: root, env, stdio: 'inherit' }).status === 0;
 }
@@ -33,7 +33,7 @@ for (const name of wantedCells ?? Object.keys(cells)) {
   const tests = cells[name].tests.filter((each) => !wantedTests || wantedTests.includes(each));
   if (!tests.length) continue;
   console.log(`\n== ${name}`);
-  outcomes.push({ name, passed: await passes(cells[name], tests).catch(console.error) });
+  outcomes.push({ name, passed: await passes(name, tests).catch(console.error) });
 }
 if (!outcomes.length) refuse(`no such cell has the tests ${wantedTests.join(', ')}`);
 

@@ -85,7 +85,8 @@ const wanted = process.argv.slice(2);
 const jobs = [
   ...LINTERS.map(lintJob),
   ...namesIn('tests', '.test.js').map(fileJob),
-  ...namesIn('tests/unit', '_test.c').map(unitJob),
+  // Some share a name with a test file, which is all that a cell of the matrix means.
+  ...(process.env.CLRLENS_TEST_CELL ? [] : namesIn('tests/unit', '_test.c')).map(unitJob),
   // A file in a folder of tests/ runs only when it is named, as the matrix does.
   ...wanted
     .filter((name) => name.includes('/') && fs.existsSync(path.join(root, `tests/${name}.test.js`)))
