@@ -124,6 +124,8 @@ static bool enqueue(samples *all, thread *t, const os_registers *registers, bool
         .what = *what,
         .circumstances = {.activity = t->activity,
                           .in_kernel = in_kernel,
+                          // .NET 9 tells of a wait for a handle within one for a lock.
+                          .is_waiting = what->kind == SAMPLE_HANDLE_WAIT,
                           .is_from_callback = !registers,
                           .is_allocating = what->kind == SAMPLE_ALLOCATION},
         .frame_count = walk.count,

@@ -134,6 +134,12 @@ uint32_t stacks_name(stacks *all, const os_stack *walk, stack_circumstances circ
     if (walk->is_truncated || !all->count)
         stack = push_label(all, 0, METHOD_MARKER, all->count ? "[truncated]" : "[unknown]");
     stack = push_range(all, stack, all->count, managed, is_known);
+    if (circumstances.is_waiting && entry && native < all->count &&
+        all->chain[native]->enters_monitor && !is_collecting && !is_compiling) {
+        stack = push_range(all, stack, managed, native, NULL);
+        stack = push_label(all, stack, METHOD_MARKER, "[lock]");
+        return circumstances.is_from_callback ? stack : push_range(all, stack, native, 0, NULL);
+    }
     if (circumstances.is_from_callback)
         return push_range(all, stack, managed, native < all->count ? native : past_agent(all),
                           NULL);
@@ -142,11 +148,6 @@ uint32_t stacks_name(stacks *all, const os_stack *walk, stack_circumstances circ
         stack = is_collecting ? push_label(all, stack, METHOD_GC, "[GC]")
                               : push_label(all, stack, METHOD_JIT, "[JIT]");
         stack = push_range(all, stack, entry, 0, is_runtime);
-    } else if (entry && circumstances.is_waiting && native < all->count &&
-               all->chain[native]->enters_monitor) {
-        stack = push_range(all, stack, managed, native, NULL);
-        stack = push_label(all, stack, METHOD_MARKER, "[lock]");
-        stack = push_range(all, stack, native, 0, NULL);
     } else {
         stack = push_range(all, stack, managed, 0, NULL);
     }
