@@ -146,7 +146,7 @@ for (const service of services) {
 }
 assert.ok(await checkRecording(recorded.file));
 receiver.assertSound();
-const pushReport = pushing.started.stderr.match(/^clrlens: (pushed (\d+) of \2 profiles.*)/m);
+const pushReport = pushing.started.stderr.match(/^clrlens: (pushed ([\d,]+) of \2 profiles.*)/m);
 assert.ok(pushReport, `not all was pushed:\n${pushing.started.stderr}`);
 
 printCounts(pushReport[1]);
