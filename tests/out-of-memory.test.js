@@ -7,6 +7,7 @@ import { newRecordingPath, startTarget } from './harness/attaching.js';
 import { MODES, everyCase, flagsOf, limited, sampleOf } from './harness/faults.js';
 import {
   assertAtLeast,
+  assertNear,
   clrlens,
   describeResult,
   nativeLibrary,
@@ -14,6 +15,7 @@ import {
   record,
   report,
   scratch,
+  sum,
 } from './harness/index.js';
 
 /** The variables for tests/programs/refuse_memory.c, and what it then saw. */
@@ -66,12 +68,23 @@ for (const mode of MODES) {
     }));
 }
 
-test('a snapshot is whole or refused when its agent is refused memory', (t) =>
-  refuseAtEachPlace(t, 4, async ({ env, happened }, where = '') => {
+// A refusal that comes once the snapshot is written does it no harm.
+test('a snapshot is whole or refused when its agent is refused memory', (t) => {
+  let usualObjects;
+  return refuseAtEachPlace(t, 4, async ({ env, happened }, where = '') => {
     const target = await startTarget({ env });
     const file = newRecordingPath();
     const result = await clrlens(['snapshot', target.pid, '-o', file]);
-    assert.equal(result.status, happened() ? 1 : 0, where + describeResult(result));
-    if (!happened()) assert.equal((await report('heap', file)).meta.complete, true);
+    const context = where + describeResult(result);
+    if (result.status === 0) {
+      const { meta, rows } = await report('heap', file);
+      assert.equal(meta.complete, true, context);
+      usualObjects ??= sum(rows, 'count');
+      assertNear(sum(rows, 'count'), usualObjects, usualObjects / 100, context);
+    } else {
+      assert.deepEqual([result.status, happened()], [1, true], context);
+      assert.ok(!fs.existsSync(file), context);
+    }
     await target.finish();
-  }));
+  });
+});
