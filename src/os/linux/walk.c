@@ -14,10 +14,11 @@ uintptr_t own_stack_top(uintptr_t sp) {
 }
 
 bool is_return_address(uintptr_t word, const os_code_map *code) {
-    if (word >> 56)
+    // The runtime can crash when it is asked about an address in the data of an assembly.
+    if (word >> 56 || !follows_call(word))
         return false;
     int kind = code->lookup(code->context, word - 1).kind;
-    return (kind == OS_CODE_METHOD || kind == OS_CODE_NATIVE) && follows_call(word);
+    return kind == OS_CODE_METHOD || kind == OS_CODE_NATIVE;
 }
 
 packed_rule native_rule(uintptr_t address, bool is_interrupted) {

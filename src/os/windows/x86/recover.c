@@ -4,6 +4,7 @@
 #include "os/call_target.h"
 #include "os/windows/unwind.h"
 #include "os/windows/x86/frames.h"
+#include "os/windows/x86/precompiled.h"
 
 #include <string.h>
 
@@ -133,13 +134,6 @@ static uintptr_t final_target(uintptr_t call) {
     return target;
 }
 
-static bool is_return_address(uintptr_t word, const os_code_map *code) {
-    if (word < LOWEST_CODE)
-        return false;
-    int kind = code->lookup(code->context, word - 1).kind;
-    return (kind == OS_CODE_METHOD || kind == OS_CODE_NATIVE) && follows_call(word);
-}
-
 typedef struct {
     uintptr_t address;
     bool is_interrupted;
@@ -148,13 +142,25 @@ typedef struct {
     const os_code_map *code;
 } unlinked;
 
+static bool is_return_address(const unlinked *frame, uintptr_t word) {
+    if (!follows_call(word))
+        return false;
+    // A precompiled call leads to its callee only once it has been made.
+    uintptr_t target = final_target(word - 1);
+    bool leads_here = target && frame->address - target < LONGEST_FUNCTION;
+    if (!leads_here && !precompiled_may_ask(word - 1))
+        return false;
+    int kind = frame->code->lookup(frame->code->context, word - 1).kind;
+    return kind == OS_CODE_METHOD || kind == OS_CODE_NATIVE;
+}
+
 // These give what frames_learn takes.
 
 static unsigned first_caller(const unlinked *frame, int from, size_t reach) {
     if (from == LINKED)
         return FRAME_LINKED;
     for (size_t i = (size_t)from; i < frame->count && i - (size_t)from < reach; i++)
-        if (is_return_address(frame->words[i], frame->code))
+        if (is_return_address(frame, frame->words[i]))
             return i + 1;
     return FRAME_UNKNOWN;
 }
@@ -167,7 +173,7 @@ static unsigned native_caller(const unlinked *frame) {
     };
     landmarks before = find_landmarks(frame->address);
     for (size_t i = 0; i < frame->count; i++) {
-        if (!is_return_address(frame->words[i], frame->code))
+        if (!is_return_address(frame, frame->words[i]))
             continue;
         uintptr_t target = final_target(frame->words[i] - 1);
         bool is_vague = !target || (frame->is_interrupted && i < LEAF_WORDS);
@@ -203,6 +209,8 @@ size_t os_stack_recover(const os_frame *frame, const uintptr_t *spill, bool is_r
     size_t count = 0;
     while (count < max && next.count) {
         os_code known = code->lookup(code->context, next.address);
+        if (known.kind == OS_CODE_METHOD)
+            precompiled_note(next.address);
         unsigned words = find_caller(&next, known);
         if (known.kind == OS_CODE_NATIVE || (known.kind == OS_CODE_METHOD && !known.may_unload))
             frames_learn(next.address, words);

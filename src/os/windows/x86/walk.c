@@ -54,6 +54,15 @@ static bool could_be_link(const stack_view *view, uintptr_t sp, uintptr_t fp) {
     return fp >= sp && fp % WORD_SIZE == 0 && fp <= view->high - 2 * WORD_SIZE;
 }
 
+// The runtime must not be asked about what is no code: see precompiled.h. It and the system put
+// addresses of their own on the stack, which follow no call.
+static bool is_link(const stack_view *view, uintptr_t sp, uintptr_t fp) {
+    if (!could_be_link(view, sp, fp))
+        return false;
+    uintptr_t pc = word_at(view, fp + WORD_SIZE);
+    return !pc || frames_find(pc - 1) != FRAME_UNKNOWN || follows_call(pc) || os_image_at(pc);
+}
+
 // Native code may use ebp for other things, but has then saved its caller's. 0 if none is found.
 static uintptr_t search_link(const stack_view *view, uintptr_t sp) {
     for (uintptr_t at = sp; at < view->high && at - sp < SEARCHED_WORDS * WORD_SIZE;
@@ -98,8 +107,8 @@ bool walk_view(const stack_view *view, bool is_interrupted, os_stack *stack) {
         unsigned known = frames_find((uintptr_t)frame->address);
         if (step_unlinked(view, &r, known))
             continue;
-        if (!could_be_link(view, r.sp, r.fp)) {
-            bool is_beyond = view->is_cut && r.fp > r.sp;
+        if (!is_link(view, r.sp, r.fp)) {
+            bool is_beyond = view->is_cut && r.fp > view->high - 2 * WORD_SIZE;
             uintptr_t found = is_beyond ? 0 : search_link(view, r.sp);
             if (!found)
                 return is_beyond || !r.fp;
