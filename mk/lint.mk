@@ -36,7 +36,7 @@ lint-shellcheck:
 	@$(call on_files,shellcheck,$(LINTED_SHELL))
 
 # clang-tidy is slow, so a stamp records each file that passed, and the headers that it read.
-UNTIDIED := src/os/windows/% $(if $(filter arm64,$(PROCESSOR)),src/os/linux/x64/%)
+UNTIDIED := $(if $(filter arm64,$(PROCESSOR)),src/os/linux/x64/%)
 TIDY_STAMPS := $(patsubst %,build/lint/%.tidy,$(filter-out $(UNTIDIED),$(filter %.c,$(LINTED))))
 build/lint/src/os/linux/arm64/%: TIDY_FLAGS := --target=aarch64-linux-gnu -nostdlibinc \
 	-isystem /usr/aarch64-linux-gnu/include

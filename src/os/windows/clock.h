@@ -19,9 +19,9 @@ struct os_clock {
     // The sampling thread's.
     uint64_t accounted_ns; // processor time up to here is in ticks, or unseen
     uint64_t unseen_ns;
-    uint64_t looked;       // when
-    uint64_t moved;        // when its processor time was last seen to grow
-    uint64_t resting_ns;   // its processor time when it was last found waiting
+    uint64_t looked;     // when
+    uint64_t moved;      // when its processor time was last seen to grow
+    uint64_t resting_ns; // its processor time when it was last found waiting
     bool is_resting;
 
     // Of waits.c.

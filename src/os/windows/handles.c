@@ -17,8 +17,9 @@ HANDLE handle_open(const char *path, DWORD access, DWORD disposition,
     SECURITY_ATTRIBUTES attributes = {sizeof attributes, security, FALSE};
     // A path may name a pipe, whose server must not get to act as us.
     DWORD flags = FILE_ATTRIBUTE_NORMAL | SECURITY_SQOS_PRESENT | SECURITY_IDENTIFICATION;
-    HANDLE handle = CreateFileW(full, access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-                                &attributes, disposition, flags, NULL);
+    HANDLE handle =
+        CreateFileW(full, access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+                    &attributes, disposition, flags, NULL);
     release(full);
     return handle == INVALID_HANDLE_VALUE ? NULL : handle;
 }

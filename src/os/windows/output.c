@@ -27,8 +27,8 @@ static HANDLE open_draft(output_file *file) {
         return old;
     _Alignas(void *) char rights[4096];
     DWORD size;
-    bool has_rights =
-        old && GetKernelObjectSecurity(old, DACL_SECURITY_INFORMATION, rights, sizeof rights, &size);
+    bool has_rights = old && GetKernelObjectSecurity(old, DACL_SECURITY_INFORMATION, rights,
+                                                     sizeof rights, &size);
     if (old)
         CloseHandle(old);
     if (old && handle_attributes(file->path) & FILE_ATTRIBUTE_REPARSE_POINT)

@@ -59,8 +59,8 @@ bool suspendable_open(suspendable *thread, uint32_t id) {
         uintptr_t affinity;
         LONG priorities[2];
     } facts = {0};
-    HANDLE handle =
-        OpenThread(THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT | THREAD_QUERY_INFORMATION, FALSE, id);
+    HANDLE handle = OpenThread(
+        THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT | THREAD_QUERY_INFORMATION, FALSE, id);
     if (!handle)
         return false;
     NtQueryInformationThread(handle, ThreadBasicInformation, &facts, sizeof facts, NULL);
@@ -75,7 +75,8 @@ bool suspendable_open(suspendable *thread, uint32_t id) {
 static bool copy_suspended(const suspendable *thread, stack_copy *copy) {
     stack_view *view = &copy->view;
     NT_TIB block;
-    view->context.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;
+    view->context.ContextFlags = CONTEXT_CONTROL;
+    view->context.ContextFlags |= CONTEXT_INTEGER;
     if (!GetThreadContext(thread->handle, &view->context) ||
         !os_read_memory((uintptr_t)thread->block, &block, sizeof block))
         return false;

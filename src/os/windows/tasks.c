@@ -26,8 +26,12 @@ size_t os_task_count(void) {
     return listed;
 }
 
-static os_function system_function(const wchar_t *library, const char *name) {
-    return (os_function)GetProcAddress(GetModuleHandleW(library), name);
+// Looking one up takes the loader's lock, so it is done once.
+static os_function system_function(_Atomic os_function *known, const wchar_t *library,
+                                   const char *name) {
+    if (!atomic_load(known))
+        atomic_store(known, (os_function)GetProcAddress(GetModuleHandleW(library), name));
+    return atomic_load(known);
 }
 
 static bool is_alive(HANDLE thread) {
@@ -38,8 +42,9 @@ static bool is_alive(HANDLE thread) {
 bool os_each_task(void (*visit)(void *context, uint32_t id), void *context) {
     typedef NTSTATUS(NTAPI * lister)(HANDLE process, HANDLE previous, ACCESS_MASK access,
                                      ULONG attributes, ULONG flags, HANDLE * next);
-    static _Atomic(lister) get_next;
-    if (!get_next && !(get_next = (lister)system_function(L"ntdll.dll", "NtGetNextThread")))
+    static _Atomic os_function known;
+    lister get_next = (lister)system_function(&known, L"ntdll.dll", "NtGetNextThread");
+    if (!get_next)
         return false;
     unsigned changes_before = changes;
     size_t count = 0;
@@ -84,9 +89,8 @@ bool os_task_exists(uint32_t id) {
 
 bool os_task_name(uint32_t id, char name[OS_TASK_NAME_SIZE]) {
     typedef HRESULT(WINAPI * reader)(HANDLE thread, wchar_t * *description);
-    static _Atomic(reader) describe;
-    if (!describe)
-        describe = (reader)system_function(L"kernelbase.dll", "GetThreadDescription");
+    static _Atomic os_function known;
+    reader describe = (reader)system_function(&known, L"kernelbase.dll", "GetThreadDescription");
     HANDLE thread = open_own(id);
     if (!thread)
         return false;
