@@ -31,6 +31,7 @@ namespace Ledger
         static void Say(string name, long count) { Console.WriteLine("count " + name + " " + count); }
 
         static double sink;
+        static long heavy, light;
 
         [MethodImpl(MethodImplOptions.NoInlining)]
         static void Churn(int steps)
@@ -43,7 +44,6 @@ namespace Ledger
         [MethodImpl(MethodImplOptions.NoInlining)]
         static void Work()
         {
-            long heavy = 0, light = 0;
             for (int round = 0; round < 10; round++)
             {
                 long start = ThreadNanoseconds();

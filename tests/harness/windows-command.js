@@ -2,10 +2,19 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import zlib from 'node:zlib';
 import { describeResult } from './commands.js';
 import { scratch } from './paths.js';
-import { clrlens } from './recordings.js';
-import { clrlensExe, windowsPath, windowsProgram, wine } from './wine.js';
+import { assembly } from './programs.js';
+import { clrlens, report, row, truthOf } from './recordings.js';
+import {
+  ARCHES,
+  clrlensExe,
+  windowsExecutable,
+  windowsPath,
+  windowsProgram,
+  wine,
+} from './wine.js';
 
 export const STEP = 'Portable.Program.Step(long)';
 export const KEPT = 'Portable.Größe';
@@ -19,6 +28,26 @@ export function awkwardFolder() {
   const dir = path.join(scratch(), 'Mes programmes (größe) 日本語');
   fs.mkdirSync(dir);
   return dir;
+}
+
+/** The command, its agents, the program and the recording all lie in one. Returns `{file}`. */
+export async function assertTracesInAwkwardFolder(arch) {
+  const words = ['two words', '', 'say "hi"', 'C:\\my dir\\', '*', '日本語 🙂', '--mode'];
+  const cwd = awkwardFolder();
+  const built = path.dirname(await clrlensExe());
+  for (const name of ['clrlens.exe', ...ARCHES.map((each) => `clrlens-${each}.dll`)])
+    fs.cpSync(path.join(built, name), path.join(cwd, name));
+  await windowsExecutable(arch, await assembly('portable'), cwd);
+  const launcher = ['clrlens.exe', 'run', '--mode', 'trace', '-o', 'größe 1.clrlens', '--'];
+  const result = await wine.run([...launcher, 'portable', 'exit', 7, ...words], { cwd });
+  assert.equal(result.status, 7, describeResult(result));
+  assert.deepEqual(truthOf(result), { bits: { x64: 64, x86: 32 }[arch], words });
+  assert.match(result.stderr, /clrlens view "größe 1.clrlens"\n/);
+  const file = path.join(cwd, 'größe 1.clrlens');
+  const { meta, rows } = await report('top', file);
+  assert.equal(row(rows, STEP).calls, STEPS);
+  assert.deepEqual([meta.complete, meta.processes[0].name], [true, 'portable']);
+  return { file };
 }
 
 /** Waits until a started `portable serve` is ready, and adds its `windowsPid`, `work` and `finish`. */
@@ -62,6 +91,9 @@ export async function attachAndWork(target, ...flags) {
   return attach.file;
 }
 
+/** The contents of a gzip file, whose header names the system that wrote it; other bytes as they are. */
+export const unzipped = (bytes) => (bytes[0] === 0x1f ? zlib.gunzipSync(bytes) : bytes);
+
 /**
  * Runs both systems' commands in the folder of `file`, with its name for the word FILE. They must
  * end alike and write the same bytes, to stdout or to a file named OUT. Returns the status.
@@ -72,7 +104,7 @@ export async function assertSameOnBoth(file, words) {
   const outcome = async (runner) => {
     const { status, stdout, stderr } = await runner(args, { cwd });
     const out = path.join(cwd, 'OUT');
-    const written = fs.existsSync(out) ? fs.readFileSync(out) : null;
+    const written = fs.existsSync(out) ? unzipped(fs.readFileSync(out)) : null;
     fs.rmSync(out, { force: true });
     return { args, status, stdout, stderr, written };
   };

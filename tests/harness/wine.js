@@ -11,6 +11,10 @@ import { VERSIONS, assembleRuntime } from './runtimes.js';
 
 export const ARCHES = ['x64', 'x86'];
 
+// Debian's `wine` prefers the 32-bit loader, which leaves a 64-bit program to a child process.
+export const LOADER = '/usr/lib/wine/wine64';
+const LOADER_32 = '/usr/lib/wine/wine';
+
 const VERSION = VERSIONS[runtime().major];
 // Where an application host holds the name of its assembly: the SHA-256 of "foobar".
 const HOST_PLACEHOLDER = 'c3ab8ff13720e8ad9047dd39466b3c8974e592c2fa383d4a3960714caef0c4f2';
@@ -23,12 +27,17 @@ const runtimeRoot = (arch) => path.join(root, `build/runtimes/win-${arch}-${VERS
 export const windowsPath = (file) => `Z:${path.resolve(file).replaceAll('/', '\\')}`;
 
 const wineEnv = {
-  WINEPREFIX: path.join(store, 'prefix'),
+  // A prefix runs 32-bit programs only if Wine could when it was made.
+  get WINEPREFIX() {
+    return path.join(store, fs.existsSync(LOADER_32) ? 'prefix' : 'prefix-64');
+  },
   WINEDEBUG: process.env.WINEDEBUG ?? '-all',
   // No menu entries, and no debugger that waits after a crash.
   WINEDLLOVERRIDES: 'winemenubuilder.exe,winedbg.exe=',
   DISPLAY: undefined,
   LC_ALL: 'C.UTF-8',
+  // W^X is slow under Wine, and crashes an x64 runtime that Wine has loaded below 4 GB.
+  DOTNET_EnableWriteXorExecute: '0',
   DOTNET_ROOT: undefined,
   DOTNET_ROOT_X64: windowsPath(runtimeRoot('x64')),
   DOTNET_ROOT_X86: windowsPath(runtimeRoot('x86')),
@@ -37,22 +46,25 @@ const wineEnv = {
 // Wine's server and services end with its last program, and take seconds to start. An idle shell
 // keeps them until this process exits and so closes its input.
 const boot = shared(async () => {
-  const script = '[ -e "$0" ] || { wine wineboot --init >/dev/null 2>&1 && touch "$0"; }';
+  const script = '[ -e "$0" ] || { "$1" wineboot --init >/dev/null 2>&1 && touch "$0"; }';
   const ready = path.join(wineEnv.WINEPREFIX, 'ready');
   const locked = ['flock', '--close', path.join(store, 'lock')];
   // Keeps Wine from offering to download Mono and Gecko. Assemblies need mscoree later.
   const initEnv = { ...wineEnv, WINEDLLOVERRIDES: `mscoree,mshtml,${wineEnv.WINEDLLOVERRIDES}` };
-  await succeed([...locked, 'sh', '-c', script, ready], { env: initEnv, timeout: 600_000 });
+  await succeed([...locked, 'sh', '-c', script, ready, LOADER], { env: initEnv, timeout: 600_000 });
   const env = { ...process.env, ...wineEnv };
-  const shell = spawn('wine', ['cmd'], { env, stdio: ['pipe', 'pipe', 'ignore'] });
+  const shell = spawn(LOADER, ['cmd'], { env, stdio: ['pipe', 'pipe', 'ignore'] });
   await once(shell.stdout, 'readable');
   for (const handle of [shell, shell.stdin, shell.stdout]) handle.unref();
 });
 
+/** Starts Wine, and returns the variables that a `wine` command needs. */
+export const wineVariables = () => boot().then(() => wineEnv);
+
 async function underWine(runner, command, options = {}) {
   const resolved = await Promise.all(await command);
   await boot();
-  return runner(['wine', ...resolved], { ...options, env: { ...wineEnv, ...options.env } });
+  return runner([LOADER, ...resolved], { ...options, env: { ...wineEnv, ...options.env } });
 }
 
 /** `run`, `succeed` and `start` for a Windows command, or a promise of one. */
@@ -66,6 +78,12 @@ export const wine = {
 export async function clrlensExe() {
   await make('windows', `BUILD=${path.relative(root, buildDir)}`);
   return path.join(buildDir, 'windows/clrlens.exe');
+}
+
+/** For a cell of the matrix: builds, and installs the 32-bit Wine that `make test` does without. */
+export async function prepareBothArches() {
+  await succeed(['scripts/setup.sh', 'wine32:i386'], { cwd: root, timeout: 1_800_000 });
+  await clrlensExe();
 }
 
 /** Copies an assembly into `dir` with an .exe that runs it, and returns the path of that. */

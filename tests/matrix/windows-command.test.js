@@ -18,6 +18,7 @@ import {
   KEPT,
   STEP,
   STEPS,
+  assertTracesInAwkwardFolder,
   attachAndWork,
   awkwardFolder,
   clrlensOnWindows,
@@ -50,6 +51,9 @@ async function runScript(cwd, ...lines) {
   fs.writeFileSync(path.join(cwd, 'script.cmd'), ['@echo off', ...lines, ''].join('\r\n'));
   return wine.run(['cmd', '/c', 'script.cmd'], { cwd });
 }
+
+test('run counts the calls of a 32-bit program, and keeps its words and status', () =>
+  assertTracesInAwkwardFolder('x86'));
 
 test('run sets the variables of both runtimes, with the agent of each bitness', async () => {
   const { stdout, stderr } = await recordOnWindows(['cmd', '/c', 'set'], [], {
@@ -113,14 +117,14 @@ test('what cannot be run or written is named, and the last recording stays', asy
   assert.equal(fs.readFileSync(path.join(cwd, 'profile.clrlens'), 'utf8'), 'earlier');
 });
 
-test('a recording may lie past MAX_PATH, and is for its owner alone', async () => {
+test('a recording may lie past MAX_PATH, and is not for others to read', async () => {
   const file = path.join(scratch(), ...Array(3).fill('long'.repeat(25)), 'deep.clrlens');
   fs.mkdirSync(path.dirname(file), { recursive: true });
   const args = ['run', ...TRACE, '-o', windowsPath(file), '--', ...(await portable('exit', 0))];
   await wine.succeed([clrlensExe(), ...args]);
   assert.equal(await stepsIn(file), STEPS);
-  // Wine derives the mode from the file's access list.
-  assert.equal(fs.statSync(file).mode & 0o077, 0);
+  // Wine derives the mode from the file's access list. Administrators become the group.
+  assert.equal(fs.statSync(file).mode & 0o007, 0);
 });
 
 test('children of the other bitness append to the same recording', async () => {
@@ -132,12 +136,19 @@ test('children of the other bitness append to the same recording', async () => {
 });
 
 test('on Ctrl-C the program decides, and the summary still comes', async () => {
+  const alone = await startServing('x64');
+  alone.killGroup('SIGINT');
   for (const [manner, status, steps] of [
     ['catch', 5, 2 * STEPS],
-    ['serve', 0xc000013a & 0xff, STEPS],
+    ['serve', (await alone.wait()).status, STEPS],
   ]) {
     const started = await whenReady(startRecordingOnWindows(portable(manner), TRACE));
     await started.work();
+    // A program that Ctrl-C ends loses what its agent has not yet written.
+    await eventually(
+      'its calls',
+      async () => (await stepsIn(started.file).catch(() => 0)) === STEPS,
+    );
     started.killGroup('SIGINT');
     const result = await started.wait();
     assert.equal(result.status, status, describeResult(result));

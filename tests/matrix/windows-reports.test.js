@@ -10,6 +10,7 @@ import {
   awkwardFolder,
   clrlensOnWindows,
   startServing,
+  unzipped,
 } from '../harness/windows-command.js';
 import { clrlensExe, recordOnWindows, windowsPath, windowsProgram, wine } from '../harness/wine.js';
 
@@ -78,7 +79,7 @@ test('stdout carries binary exports unchanged, and a recording is not written ov
   const env = { CLRLENS: windowsPath(await clrlensExe()) };
   await wine.succeed(['cmd', '/c', 'pipe.cmd'], { cwd, env });
   const read = (each) => fs.readFileSync(path.join(cwd, each));
-  assert.deepEqual(read('piped'), read('expected'));
+  assert.deepEqual(unzipped(read('piped')), unzipped(read('expected')));
 
   const before = read(name);
   const over = ['export', name, '--format', 'pprof', '-o', name.toUpperCase()];

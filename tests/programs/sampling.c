@@ -1,4 +1,6 @@
 // The native side of the sampling program. It keeps no frame pointers.
+#include "native.h"
+
 #include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -10,6 +12,8 @@
 // Puts a number that is no frame's address where a frame pointer would be.
 #ifdef __aarch64__
 #define SPOIL_FRAME_POINTER() __asm__ volatile("mov x29, 0x1234" ::: "x29")
+#elif defined(__i386__)
+#define SPOIL_FRAME_POINTER() __asm__ volatile("mov $0x1234, %%ebp" ::: "ebp")
 #else
 #define SPOIL_FRAME_POINTER() __asm__ volatile("mov $0x1234, %%rbp" ::: "rbp")
 #endif
@@ -21,17 +25,17 @@ NOINLINE static uint64_t native_hidden_leaf(uint64_t state) {
     return state;
 }
 
-NOINLINE uint64_t native_compute(uint64_t state) {
+NOINLINE uint64_t DEFAULT_CALL native_compute(uint64_t state) {
     SPOIL_FRAME_POINTER();
     return native_hidden_leaf(state) + 1;
 }
 
-NOINLINE void native_relay(void (*callback)(void)) {
+NOINLINE void native_relay(void(DEFAULT_CALL *callback)(void)) {
     SPOIL_FRAME_POINTER();
     callback();
 }
 
-NOINLINE void native_call_back(void (*callback)(void)) {
+NOINLINE void DEFAULT_CALL native_call_back(void(DEFAULT_CALL *callback)(void)) {
     SPOIL_FRAME_POINTER();
     native_relay(callback);
 }
@@ -40,7 +44,7 @@ static int compare_texts(const void *a, const void *b) {
     return strcmp(a, b);
 }
 
-NOINLINE void native_use_libc(void) {
+NOINLINE void DEFAULT_CALL native_use_libc(void) {
     static char texts[4096][16];
     memset(texts, 0, sizeof texts);
     for (unsigned i = 0; i < 4096; i++)
@@ -59,7 +63,7 @@ static void *native_thread_body(void *unused) {
 }
 
 // Uses 600 ms of CPU time on a thread that the runtime never hears of.
-void native_run_thread(void) {
+void DEFAULT_CALL native_run_thread(void) {
     pthread_t thread;
     if (pthread_create(&thread, NULL, native_thread_body, NULL) != 0)
         abort();

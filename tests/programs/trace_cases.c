@@ -1,10 +1,12 @@
 // Native code that calls back into trace_cases.
+#include "native.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
-typedef double callback(int number, double value);
+typedef double DEFAULT_CALL callback(int number, double value);
 
-double call_back(callback *function, int count) {
+double DEFAULT_CALL call_back(callback *function, int count) {
     double sum = 0;
     for (int i = 0; i < count; i++)
         sum += function(i, i + 0.5);
@@ -17,7 +19,7 @@ static void *run_callbacks(void *function) {
 }
 
 // The runtime first hears of this thread after the callback's enter hook has run.
-void call_back_on_new_thread(callback *function) {
+void DEFAULT_CALL call_back_on_new_thread(callback *function) {
     pthread_t thread;
     if (pthread_create(&thread, NULL, run_callbacks, &function) != 0)
         abort();

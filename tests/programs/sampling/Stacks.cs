@@ -12,6 +12,9 @@ static unsafe class Stacks
 
     public static void Run()
     {
+        // With musl, the walker learns of a library only some milliseconds after it is loaded.
+        if (RuntimeInformation.RuntimeIdentifier.Contains("musl"))
+            CallNative();
         Repeat("leaf", 400, CallLeaf);
         Repeat("frameless", 400, CallFrameless);
         Repeat("prologue", 400, CallFramed);
@@ -31,12 +34,18 @@ static unsafe class Stacks
         GC.KeepAlive(heap);
     }
 
-    static void Repeat(string thread, int milliseconds, Action step) => Program.Start(thread, () =>
+    static void Repeat(string thread, int milliseconds, Action step)
     {
-        do
-            step();
-        while (ThreadClock.Nanoseconds() < milliseconds * 1_000_000L);
-    }).Join();
+        // Under an emulator, compiling would take much of the time.
+        if (milliseconds > 0)
+            Repeat("rehearsal", 0, step);
+        Program.Start(thread, () =>
+        {
+            do
+                step();
+            while (ThreadClock.Nanoseconds() < milliseconds * 1_000_000L);
+        }).Join();
+    }
 
     // The JIT gives no frame pointer to a method with no loop and at most two calls.
     [MethodImpl(Program.Optimized)]
@@ -102,9 +111,9 @@ static unsafe class Stacks
                 shape.Corners();
     }
 
-    [DllImport("sampling")] static extern long native_compute(long state);
-    [DllImport("sampling")] static extern void native_call_back(delegate* unmanaged<void> callback);
-    [DllImport("sampling")] static extern void native_use_libc();
+    [DllImport("libsampling")] static extern long native_compute(long state);
+    [DllImport("libsampling")] static extern void native_call_back(delegate* unmanaged<void> callback);
+    [DllImport("libsampling")] static extern void native_use_libc();
 
     [MethodImpl(Program.Optimized)]
     static void CallNative() => sink += native_compute(sink);

@@ -6,7 +6,7 @@ namespace Sampling;
 // Threads of every origin, with the CPU time that the kernel counted for them.
 static class Threads
 {
-    [DllImport("sampling")] static extern void native_run_thread();
+    [DllImport("libsampling")] static extern void native_run_thread();
 
     public static void Run()
     {

@@ -3,6 +3,7 @@
 // them blocked. The two differ by the time spent spinning, or waiting for a processor.
 using System.Diagnostics;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 
 static class LockWaits
 {
@@ -56,10 +57,12 @@ static class LockWaits
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void WaitForHandle() { signal.WaitOne(); }
 
+    [DllImport("libc")] static extern int gettid();
+
     // `own` takes what `wait` waits for, calls its argument, and lets go.
     static void Measure(Action wait, Action<Action> own)
     {
-        string status = $"/proc/{new FileInfo("/proc/thread-self").LinkTarget}/status";
+        string status = $"/proc/{gettid()}/status";
         long called = 0, blocked = 0;
         RuntimeHelpers.PrepareMethod(wait.Method.MethodHandle);
         for (int round = 0; round < Rounds; round++)

@@ -74,6 +74,9 @@ static class Exceptions
         Tally.Hit();
         try { typeof(Exceptions).GetMethod(nameof(Throw)).Invoke(null, null); }
         catch (TargetInvocationException) { InCrossing(); }
+        // Under 64-bit Wine the next one overflows the stack, with or without a profiler.
+        if (OperatingSystem.IsWindows() && Environment.Is64BitProcess)
+            return;
         try { GC.KeepAlive(global::Broken.Value); }
         catch (TypeInitializationException) { InCrossing(); }
     }

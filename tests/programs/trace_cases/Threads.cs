@@ -4,10 +4,10 @@ namespace Cases;
 
 static unsafe class Threads
 {
-    [DllImport("trace_cases")]
+    [DllImport("libtrace_cases")]
     static extern double call_back(delegate* unmanaged<int, double, double> function, int count);
 
-    [DllImport("trace_cases")]
+    [DllImport("libtrace_cases")]
     static extern void call_back_on_new_thread(delegate* unmanaged<int, double, double> function);
 
     public static void Callbacks()

@@ -15,7 +15,8 @@ static class Times
             Outer(ref outer, ref inner);
             try { Thrower(ref thrower); } catch (TimeoutException) { Thread.Sleep(40); }
         }
-        Console.WriteLine($"time Outer {outer}\ntime Inner {inner}\ntime Thrower {thrower}");
+        long unit = 1_000_000_000 / Stopwatch.Frequency;
+        Console.WriteLine($"time Outer {outer * unit}\ntime Inner {inner * unit}\ntime Thrower {thrower * unit}");
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]

@@ -1,0 +1,43 @@
+// The Windows build under Wine: its own tests, and those of the modes as they are for Linux.
+import fs from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { buildDir, root } from '../harness/paths.js';
+import { windowsRuntime } from '../harness/wine-dotnet.js';
+import { prepareBothArches, wineVariables } from '../harness/wine.js';
+
+const LINUX_TESTS = [
+  ...['sampling-accuracy', 'sampling-names', 'sampling-stacks', 'inlining'],
+  ...['trace', 'lines-counts', 'memory', 'timeline', 'timeline-async'],
+];
+
+const parts = path.join(root, 'tests/windows');
+
+async function standInForLinux(arch) {
+  await prepareBothArches();
+  const dir = await windowsRuntime(arch);
+  for (const name of ['dotnet', 'clrlens']) {
+    fs.rmSync(path.join(root, dir, name), { force: true });
+    fs.symlinkSync(path.join(parts, `${name}.sh`), path.join(root, dir, name));
+  }
+  return {
+    ...(await wineVariables()),
+    CLRLENS_TEST_RUNTIME: dir,
+    CLRLENS_TEST_BUILD: dir,
+    CLRLENS_TEST_PRODUCT: buildDir,
+    NODE_OPTIONS: `--import ${pathToFileURL(path.join(parts, 'preload.js'))}`,
+  };
+}
+
+export default {
+  'windows-command': {
+    tests: ['matrix/windows-command', 'matrix/windows-reports'],
+    prepare: prepareBothArches,
+  },
+  'windows-agent': {
+    tests: ['matrix/windows-modes', 'matrix/windows-agent'],
+    prepare: prepareBothArches,
+  },
+  'win-x64': { tests: LINUX_TESTS, prepare: () => standInForLinux('x64') },
+  'win-x86': { tests: LINUX_TESTS, prepare: () => standInForLinux('x86') },
+};

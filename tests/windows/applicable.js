@@ -1,0 +1,24 @@
+// node:test without the tests that cannot apply under Wine. Each is named, with its reason.
+import * as original from 'node:test';
+
+const is32Bit = /win-x86/.test(process.env.CLRLENS_TEST_RUNTIME);
+
+const LEFT_OUT = [
+  [/mode on the timer clock/, 'Windows has one clock'],
+  [/\.NET 8/, 'matrix/windows-modes has the other runtimes'],
+  [/(each|an) attach/, 'matrix/windows-command attaches'],
+  [/single-file|ReadyToRun code|a precompiled assembly/, 'the SDK builds that for Linux'],
+  [/^left to itself|^without the data/, 'it starts the program through env'],
+];
+
+const onlyApplicable =
+  (declare) =>
+  (name, ...rest) => {
+    const reason = LEFT_OUT.find(([pattern]) => pattern?.test(name))?.[1];
+    if (reason) console.log(`not under Wine, since ${reason}: ${name}`);
+    else return declare(name, ...rest);
+  };
+
+export const test = onlyApplicable(original.test);
+export const describe = onlyApplicable(original.describe);
+export default test;
