@@ -161,22 +161,25 @@ test('code that neither collects nor compiles has no such label', async () => {
   );
 });
 
-testOnSdk('the C# compiler writes the same assembly, and 98% of its stacks are fully named', async () => {
-  const { command, output } = compilerWorkload({ files: 25 });
-  await succeed(command);
-  const expected = fs.readFileSync(output);
-  fs.rmSync(output);
-  const { file } = await record(command);
-  assert.ok(fs.readFileSync(output).equals(expected), 'the assembly differs');
+testOnSdk(
+  'the C# compiler writes the same assembly, and 98% of its stacks are fully named',
+  async () => {
+    const { command, output } = compilerWorkload({ files: 25 });
+    await succeed(command);
+    const expected = fs.readFileSync(output);
+    fs.rmSync(output);
+    const { file } = await record(command);
+    assert.ok(fs.readFileSync(output).equals(expected), 'the assembly differs');
 
-  const all = await stacks(file);
-  assertShare(all, 0.98, 'fully named', (frames) => !frames.some(isUnnamed));
-  assertAtMost(sum(through(all, '[unsampled]')) / sum(all), 0.1, 'the share without a stack');
-  assertAtLeast(
-    sum(through(all, /^Microsoft\.CodeAnalysis\./)) / sum(all),
-    0.25,
-    "the compiler's own share",
-  );
-  const { meta } = await report('top', file, '--limit', 1);
-  assert.deepEqual([meta.complete, meta.lost], [true, 0]);
-});
+    const all = await stacks(file);
+    assertShare(all, 0.98, 'fully named', (frames) => !frames.some(isUnnamed));
+    assertAtMost(sum(through(all, '[unsampled]')) / sum(all), 0.1, 'the share without a stack');
+    assertAtLeast(
+      sum(through(all, /^Microsoft\.CodeAnalysis\./)) / sum(all),
+      0.25,
+      "the compiler's own share",
+    );
+    const { meta } = await report('top', file, '--limit', 1);
+    assert.deepEqual([meta.complete, meta.lost], [true, 0]);
+  },
+);

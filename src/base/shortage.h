@@ -1,5 +1,5 @@
-// Counts the times that the system refused the agent memory. Each caller copes with its own refusal,
-// but cannot tell what the recording lacks for it; the session ends when the count moves.
+// Counts the times that the system refused the agent memory. Each caller copes with its own
+// refusal, but cannot tell what the recording lacks for it; the session ends when the count moves.
 #pragma once
 
 #include <stdint.h>

@@ -150,8 +150,8 @@ static uint32_t blame_allocator(const profile *p, const allocation_sites *sites,
     return method;
 }
 
-static void find_heavy_gc(findings *all, const profile *p, uint32_t index,
-                          const suspensions *held, const allocation_sites *sites) {
+static void find_heavy_gc(findings *all, const profile *p, uint32_t index, const suspensions *held,
+                          const allocation_sites *sites) {
     const profile_process *process = &p->processes.items[index];
     uint64_t span_ns = kept_ns(p, process->start_ns, process->end_ns);
     uint64_t count = 0, pause_ns = 0, longest_ns = 0;

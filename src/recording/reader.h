@@ -47,7 +47,7 @@ typedef struct {
 
 typedef struct {
     recording_header header;
-    size_t skipped; // bytes so far that belong to no sound chunk
+    size_t skipped;  // bytes so far that belong to no sound chunk
     uint64_t wasted; // the sizes claimed by what looked like chunks and were not
     bool out_of_memory;
     const uint8_t *at;

@@ -55,8 +55,7 @@ static void fill_text(table *t, const difference *d) {
         table_remark(t, "Nothing changed.");
 }
 
-static void print_growth(const difference_row *row, const char *what, const measure *m,
-                          FILE *out) {
+static void print_growth(const difference_row *row, const char *what, const measure *m, FILE *out) {
     bool with_callees = row->before_charged != row->before || row->after_charged != row->after;
     print_line(out, STYLE_WARNING, "  %s: %s to %s (%s)%s", what,
                measure_text(m, row->before_charged).text, measure_text(m, row->after_charged).text,

@@ -1,15 +1,7 @@
 // Programs and peers for the tests and the benchmark of --mode lines.
 import fs from 'node:fs';
 import path from 'node:path';
-import {
-  dotnet,
-  nugetPackage,
-  root,
-  runtime,
-  scratch,
-  sdk,
-  succeed,
-} from '../harness/index.js';
+import { dotnet, nugetPackage, root, runtime, scratch, sdk, succeed } from '../harness/index.js';
 
 export const MIMEKIT = '4.18.2';
 export const COVERLET = '10.1.1';

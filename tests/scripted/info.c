@@ -233,20 +233,20 @@ static hresult refuse_with_id(void *self, atomic_bool *alive) {
 
 void *info_create(void) {
     static const uint8_t others_taking_ids[] = {4,  5,  8,  9,  19, 22, 23, 24, 27, 29,
-                                                32, 35, 36, 40, 43, 44, 45, 47, 49,
-                                                50, 51, 52, 53, 63, 64, 65, 68, 69};
+                                                32, 35, 36, 40, 43, 44, 45, 47, 49, 50,
+                                                51, 52, 53, 63, 64, 65, 68, 69};
     static slot vtable[INFO3_SLOTS] = {
-        [0] = (slot)query_interface,      [1] = (slot)count_reference,
-        [2] = (slot)count_reference,      [3] = (slot)get_class_from_object,
-        [6] = (slot)get_event_mask,       [7] = (slot)get_function_from_ip,
-        [10] = (slot)get_object_size,     [11] = (slot)is_array_class,
-        [12] = (slot)get_thread_info,     [13] = (slot)get_current_thread,
-        [14] = (slot)get_class_info,      [15] = (slot)get_function_info,
-        [16] = (slot)set_event_mask,      [20] = (slot)get_module_info,
-        [21] = (slot)get_module_metadata, [26] = (slot)get_assembly_info,
-        [38] = (slot)get_function_info2,  [41] = (slot)get_class_info2,
-        [42] = (slot)get_code_info2,      [48] = (slot)get_thread_domain, [67] = (slot)get_runtime_information,
-        [70] = (slot)get_module_info2,
+        [0] = (slot)query_interface,          [1] = (slot)count_reference,
+        [2] = (slot)count_reference,          [3] = (slot)get_class_from_object,
+        [6] = (slot)get_event_mask,           [7] = (slot)get_function_from_ip,
+        [10] = (slot)get_object_size,         [11] = (slot)is_array_class,
+        [12] = (slot)get_thread_info,         [13] = (slot)get_current_thread,
+        [14] = (slot)get_class_info,          [15] = (slot)get_function_info,
+        [16] = (slot)set_event_mask,          [20] = (slot)get_module_info,
+        [21] = (slot)get_module_metadata,     [26] = (slot)get_assembly_info,
+        [38] = (slot)get_function_info2,      [41] = (slot)get_class_info2,
+        [42] = (slot)get_code_info2,          [48] = (slot)get_thread_domain,
+        [67] = (slot)get_runtime_information, [70] = (slot)get_module_info2,
     };
     static const slot *info = vtable;
     for (size_t i = 0; i < COUNT(others_taking_ids); i++)

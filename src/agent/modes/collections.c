@@ -167,11 +167,14 @@ static bool listen_to_callbacks(collections *self, failure *why) {
     bool is_listed = strcmp(session_options(s)->mode, "memory") == 0 && !session_is_attached(s);
     session_lock(s);
     if (!is_listed)
-        session_note(s, "collections are not listed: before .NET 5 that needs `clrlens run --mode memory`");
+        session_note(
+            s, "collections are not listed: before .NET 5 that needs `clrlens run --mode memory`");
     else if (!session_options(s)->census) // which says so itself
-        session_note(s, "before .NET 5, listing collections turns background ones off and lengthens every pause");
+        session_note(s, "before .NET 5, listing collections turns background ones off and "
+                        "lengthens every pause");
     session_unlock(s);
-    return session_listen(s, &listener, self, CLR_SUSPENSIONS | (is_listed ? CLR_HEAP_WALKS : 0), why);
+    return session_listen(s, &listener, self, CLR_SUSPENSIONS | (is_listed ? CLR_HEAP_WALKS : 0),
+                          why);
 }
 
 static void *start(session *s, failure *why) {

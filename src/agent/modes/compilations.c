@@ -108,8 +108,10 @@ static void *start(session *s, failure *why) {
     }
     *slots = (thread_slots){s, THREAD_WORD_COMPILATIONS, .size = sizeof(thread_compilations)};
     bool has_tiers = clr_has_events(session_runtime(s));
-    if ((!has_tiers || session_subscribe(s, CLR_RUNTIME_PROVIDER, CLR_KEYWORD_JIT, CLR_LEVEL_INFORMATION, why)) &&
-        session_listen(s, &listener, slots, CLR_COMPILATIONS | (has_tiers ? CLR_RUNTIME_EVENTS : 0), why))
+    if ((!has_tiers ||
+         session_subscribe(s, CLR_RUNTIME_PROVIDER, CLR_KEYWORD_JIT, CLR_LEVEL_INFORMATION, why)) &&
+        session_listen(s, &listener, slots, CLR_COMPILATIONS | (has_tiers ? CLR_RUNTIME_EVENTS : 0),
+                       why))
         return slots;
     release(slots);
     return NULL;

@@ -1,5 +1,6 @@
 // The sections of an ELF file. Parts are read, not mapped, so that a file replaced meanwhile cannot
-// fault. Debian's static libelf cannot be linked into a library, and the agent takes no shared ones.
+// fault. Debian's static libelf cannot be linked into a library, and the agent takes no shared
+// ones.
 #pragma once
 
 #include <elf.h>
