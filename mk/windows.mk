@@ -69,9 +69,10 @@ $(WINDOWS)/x64/objects/src/export/pprof_writer.c.o: $(PPROF_CODE).h
 windows: $(WINDOWS)/clrlens.exe $(WINDOWS_ARCHES:%=$(WINDOWS)/clrlens-%.dll)
 
 # clang-tidy reads each file as its compiler does. The processor's intrinsics, which windows.h would
-# bring in and nothing uses, take it three times as long as the rest.
+# bring in and nothing uses, take it three times as long as the rest. And windows.h would write its
+# constants with a small l, which clang-tidy blames on us.
 WINDOWS_TIDIED := build/lint/src/os/windows/% build/lint/tests/windows/%
 $(WINDOWS_TIDIED): private TRIPLE = $(WINDOWS_TRIPLE_$(if $(findstring /x86/,$@),x86,x64))
 $(WINDOWS_TIDIED): private CC = $(TRIPLE)-gcc
 $(WINDOWS_TIDIED): private TIDY_FLAGS = --target=$(TRIPLE) -isystem /usr/$(TRIPLE)/include \
-	$(WINDOWS_DEFINES) -D__X86INTRIN_H '-DRUNTIME_VERSION=L"0"'
+	$(WINDOWS_DEFINES) -D__X86INTRIN_H '-D__MSABI_LONG(x)=x\#\#L' '-DRUNTIME_VERSION=L"0"'

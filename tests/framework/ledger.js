@@ -74,10 +74,9 @@ export async function assertCollectionsListed({ file, stdout }) {
     assert.equal(listed.length, countsOf(stdout).get(`generation${oldest}`));
   }
   const induced = rows.filter(({ reason }) => reason === 'induced');
-  // The collector may take in an older generation than it is asked to.
   assert.deepEqual(
-    induced.map(({ generation }, asked) => generation >= asked),
-    [true, true, true],
+    induced.map(({ generation }) => generation),
+    [2, 1, 0],
   );
   for (const { pause_ns } of rows) assertAtLeast(pause_ns, 1, 'a pause');
 }

@@ -1,8 +1,6 @@
 // node:test without the tests that cannot apply under Wine. Each is named, with its reason.
 import * as original from 'node:test';
 
-const is32Bit = /win-x86/.test(process.env.CLRLENS_TEST_RUNTIME);
-
 const LEFT_OUT = [
   [/mode on the timer clock/, 'Windows has one clock'],
   [/\.NET 8/, 'matrix/windows-modes has the other runtimes'],
@@ -14,7 +12,7 @@ const LEFT_OUT = [
 const onlyApplicable =
   (declare) =>
   (name, ...rest) => {
-    const reason = LEFT_OUT.find(([pattern]) => pattern?.test(name))?.[1];
+    const reason = LEFT_OUT.find(([pattern]) => pattern.test(name))?.[1];
     if (reason) console.log(`not under Wine, since ${reason}: ${name}`);
     else return declare(name, ...rest);
   };
