@@ -6,14 +6,20 @@
 #include "os/windows/text.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+
+// Each process hears of Ctrl-C on a new thread, so the command may have died of it before we do.
+#define LATE_EVENT_MS 500
+
+static _Atomic uint64_t commands_until_ms = UINT64_MAX;
 
 // The console tells the command too, which decides what becomes of it. To ignore Ctrl-C instead
 // would be inherited.
 static BOOL WINAPI leave_to_command(DWORD event) {
     if (event == CTRL_CLOSE_EVENT)
         Sleep(INFINITE);
-    return TRUE;
+    return GetTickCount64() < commands_until_ms;
 }
 
 static bool set_variable(const launch_variable *variable) {
@@ -70,7 +76,7 @@ int launch_run(char *const *command, const launch_variable *variables, size_t va
     console_restore();
     SetConsoleCtrlHandler(leave_to_command, TRUE);
     int error = line ? run_to_end(path, part_for(command, line), outcome) : ENOMEM;
-    SetConsoleCtrlHandler(leave_to_command, FALSE);
+    commands_until_ms = GetTickCount64() + LATE_EVENT_MS;
     console_prepare();
     free(line);
     free(path);
