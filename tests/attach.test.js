@@ -362,3 +362,9 @@ test('env: each format quotes as its reader needs', async () => {
   assert.equal((await succeed(['sh', '-c', script])).stdout, `${agent}\n`);
   assertRefused(await clrlens(['env', '--agent', '/a\nB=c']), /control character/);
 });
+
+test('env: the setting with which the runtime leaks is left to the user', async () => {
+  assert.doesNotMatch(await env('--mode', 'timeline'), /RichDebugInfo/);
+  const chosen = await succeed([clrlensPath, 'env'], { env: { DOTNET_RichDebugInfo: '1' } });
+  assert.match(chosen.stdout, /^DOTNET_RichDebugInfo=1$/m);
+});

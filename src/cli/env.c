@@ -95,7 +95,7 @@ static int print_variables(const env_format *format, const recording_options *op
             return command_fail("the agent's path %s has a control character, which cannot be "
                                 "written in a variable; move it",
                                 agent);
-    setup_variables variables = setup_variables_for(options, agent);
+    setup_variables variables = setup_variables_for(options, agent, true);
     fputs(format->heading, stdout);
     for (size_t i = 0; i < variables.count; i++)
         if (variables.items[i].value)

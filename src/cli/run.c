@@ -59,7 +59,8 @@ static launch_outcome record(char **arguments, recording_options *options, const
         return (launch_outcome){.code = command_fail("%s", why.message)};
 
     options->origin_ns = os_now_ns();
-    setup_variables variables = setup_variables_for(options, agent);
+    bool is_pushed = options->max_size != 0;
+    setup_variables variables = setup_variables_for(options, agent, is_pushed);
     launch_outcome outcome = {0};
     push_start(pushing, recording);
     int cause = launch_run(arguments, variables.items, variables.count, &outcome);

@@ -8,7 +8,8 @@
 #define DEFAULT_OUTPUT "profile.clrlens"
 
 // The JIT keeps its record of what it inlined only when asked at start-up. The runtime then leaks a
-// little for each method that it compiles, so a pushed run, which may last for weeks, does not ask.
+// little for each method that it compiles, so it is not asked of a service, which may last for
+// weeks.
 #define KEEP_INLINING                                                                              \
     { "DOTNET_RichDebugInfo", "1" }
 // A tail call to the method itself would become a loop, which no hook sees.
@@ -150,7 +151,8 @@ static void add_profiler(setup_variables *variables, const char *prefix, const c
     free(path_name);
 }
 
-setup_variables setup_variables_for(const recording_options *options, const char *agent) {
+setup_variables setup_variables_for(const recording_options *options, const char *agent,
+                                    bool is_service) {
     buffer encoded = {0};
     recording_options_encode(options, &encoded);
     allocated(!encoded.failed);
@@ -162,10 +164,12 @@ setup_variables setup_variables_for(const recording_options *options, const char
 
     // The user's own setting of one of these stands.
     const setup_mode *mode = setup_find_mode(options->mode);
-    bool is_pushed = options->max_size != 0;
-    for (const launch_variable *needed = mode->variables; !is_pushed && needed->name; needed++) {
+    for (const launch_variable *needed = mode->variables; needed->name; needed++) {
         const char *chosen = getenv(needed->name);
-        add_variable(&variables, "", needed->name, chosen && *chosen ? chosen : needed->value);
+        if (chosen && *chosen)
+            add_variable(&variables, "", needed->name, chosen);
+        else if (mode->needs_start || !is_service)
+            add_variable(&variables, "", needed->name, needed->value);
     }
     for (size_t i = 0; i < COUNT_OF(secrets); i++)
         add_variable(&variables, "", secrets[i], NULL);

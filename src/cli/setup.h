@@ -32,6 +32,8 @@ char *setup_find_agent(failure *why);
 // Owns its texts. A NULL value marks a variable which would override ours, or is a secret.
 typedef VECTOR(launch_variable) setup_variables;
 
-// What makes a runtime load `agent` and record with these options.
-setup_variables setup_variables_for(const recording_options *options, const char *agent);
+// What makes a runtime load `agent` and record with these options. A service is spared the
+// settings that its mode can do without.
+setup_variables setup_variables_for(const recording_options *options, const char *agent,
+                                    bool is_service);
 void setup_variables_free(setup_variables *variables);
