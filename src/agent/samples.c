@@ -84,9 +84,10 @@ void samples_observe(samples *all,
     all->observer = self;
 }
 
-static size_t find_awaiters(samples *all, thread *t, const os_stack *walk, uintptr_t *words) {
+static size_t find_awaiters(samples *all, bool has_lock, const os_stack *walk, uintptr_t *words) {
     const samples_awaiters *awaiters = all->awaiters;
-    return awaiters && awaiters->find ? awaiters->find(all->awaiters_self, t, walk, words) : 0;
+    return awaiters && awaiters->find ? awaiters->find(all->awaiters_self, has_lock, walk, words)
+                                      : 0;
 }
 
 static uint32_t name_awaiters(samples *all, const uintptr_t *words, size_t count) {
@@ -130,7 +131,7 @@ static bool enqueue(samples *all, thread *t, const os_registers *registers, bool
                           .is_allocating = what->kind == SAMPLE_ALLOCATION},
         .frame_count = walk.count,
         .spill_count = walk.spill_count,
-        .awaiter_count = (uint32_t)find_awaiters(all, t, &walk, words),
+        .awaiter_count = (uint32_t)find_awaiters(all, false, &walk, words),
         .is_truncated = walk.is_truncated,
     };
     words += entry->awaiter_count;
@@ -183,12 +184,13 @@ uint32_t samples_name_allocation(samples *all, const os_stack *stack) {
     return named;
 }
 
-sample_stacks samples_name_waiting(samples *all, thread *t, const os_stack *stack) {
+sample_stacks samples_name_waiting(samples *all, const thread *t, const os_stack *stack) {
     // Naming comes first: it tells the awaiters' engine about the stack's code.
     stack_circumstances circumstances = {.activity = activity_of(t), .is_waiting = true};
     uint32_t named = stacks_name(all->stacks, stack, circumstances);
     uintptr_t words[SAMPLE_MAX_AWAITER_WORDS];
-    return (sample_stacks){named, name_awaiters(all, words, find_awaiters(all, t, stack, words))};
+    return (sample_stacks){named,
+                           name_awaiters(all, words, find_awaiters(all, true, stack, words))};
 }
 
 static uint32_t subject_of(samples *all, const sample *what) {

@@ -43,9 +43,9 @@ enum {
 
 // How the engine that knows about async methods joins in. Any may be NULL.
 typedef struct {
-    // Right after each walk, while `t` still has that stack: returns how many words it kept.
-    // Signal-safe. For a waiting thread it runs on another.
-    size_t (*find)(void *self, thread *t, const os_stack *stack, uintptr_t *words);
+    // Right after each walk, maybe on another thread than the stack's: returns how many words it
+    // kept. Signal-safe without the session's lock.
+    size_t (*find)(void *self, bool has_lock, const os_stack *stack, uintptr_t *words);
     // With the lock: turns those words into a stack id, or 0.
     uint32_t (*name)(void *self, const uintptr_t *words, size_t count);
     // With the lock: a managed address was named for the first time.
@@ -64,7 +64,7 @@ uint32_t samples_name_stack(samples *all, const os_stack *stack);
 uint32_t samples_name_allocation(samples *all, const os_stack *stack);
 
 // The same, with labels and awaiters, for a thread that is waiting on that stack now.
-sample_stacks samples_name_waiting(samples *all, thread *t, const os_stack *stack);
+sample_stacks samples_name_waiting(samples *all, const thread *t, const os_stack *stack);
 
 // Writes a sample at once. `thread_id` is from threads_id, and its thread may have ended.
 void samples_write(samples *all, uint32_t thread_id, sample_stacks named, const sample *what);

@@ -12,7 +12,6 @@
 #include "clr/layout.h"
 #include "clr/payloads.h"
 #include "os/system.h"
-#include "os/thread.h"
 
 enum {
     WORD = sizeof(uintptr_t),
@@ -97,7 +96,7 @@ static uintptr_t first_element(uintptr_t array) {
 }
 
 // Keeps the object's class in `kept`, and returns the object that waits for it, or 0.
-static uintptr_t follow(awaits *a, const thread *t, uintptr_t object, uintptr_t *kept) {
+static uintptr_t follow(awaits *a, bool has_lock, uintptr_t object, uintptr_t *kept) {
     uintptr_t head[OBJECT_HEAD];
     await_link link = {0};
     *kept = os_read_memory(object, head, sizeof head) ? clr_class_in_header(head[0]) : 0;
@@ -105,8 +104,8 @@ static uintptr_t follow(awaits *a, const thread *t, uintptr_t object, uintptr_t 
         return 0;
     if (range_table_find(&a->classes, *kept, &link.word)) {
         // Known.
-    } else if (t->os_id != os_thread_id()) {
-        // A waiting thread is walked once, by a thread that has the lock.
+    } else if (has_lock) {
+        // A waiting thread is walked only once.
         learn_class(a, *kept, &link);
     } else {
         *kept |= GUESSED;
@@ -124,9 +123,9 @@ static uintptr_t follow(awaits *a, const thread *t, uintptr_t object, uintptr_t 
 
 // Keeps the frame's method and then the class of each object in its chain. Returns 0 when the
 // method has not been suspended yet, so that its caller is still on the stack.
-static size_t keep_chain(awaits *a, const thread *t, uintptr_t fp, await_link code,
-                         uintptr_t *words) {
-    uintptr_t object = read_word(fp - (uintptr_t)code.offset * WORD);
+static size_t keep_chain(awaits *a, bool has_lock, const os_stack *stack, uintptr_t fp,
+                         await_link code, uintptr_t *words) {
+    uintptr_t object = read_word(fp + stack->shift - (uintptr_t)code.offset * WORD);
     if (!object || object - fp < STACK_REACH)
         return 0;
     if (code.kind == LINK_BOXED)
@@ -134,12 +133,12 @@ static size_t keep_chain(awaits *a, const thread *t, uintptr_t fp, await_link co
     size_t count = 0;
     words[count++] = code.frame;
     while (object && count < SAMPLE_MAX_AWAITER_WORDS)
-        object = follow(a, t, object, &words[count++]);
+        object = follow(a, has_lock, object, &words[count++]);
     bool only_machine = code.kind == LINK_MACHINE && count == 2 && !(words[1] & GUESSED);
     return count == 1 || only_machine ? 0 : count;
 }
 
-static size_t find(void *self, thread *t, const os_stack *stack, uintptr_t *words) {
+static size_t find(void *self, bool has_lock, const os_stack *stack, uintptr_t *words) {
     awaits *a = self;
     size_t count = 0;
     bool is_replaced = false;
@@ -151,7 +150,7 @@ static size_t find(void *self, thread *t, const os_stack *stack, uintptr_t *word
             uintptr_t fp = is_replaced
                                ? stack->frames[i - 1].fp + (uintptr_t)code.replacement * WORD
                                : stack->frames[i].fp;
-            count = keep_chain(a, t, fp, code, words);
+            count = keep_chain(a, has_lock, stack, fp, code, words);
         }
         is_replaced = code.kind == LINK_REPLACEMENT;
     }

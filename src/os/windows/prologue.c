@@ -1,6 +1,6 @@
 #include "os/prologue.h"
 
-#include "os/stack.h"
+#include "os/windows/unwind.h"
 
 #include <string.h>
 
@@ -17,8 +17,13 @@ enum {
 };
 
 // `this` arrives in rcx or ecx. x64 code stores it above the return address, and x86 code among
-// its locals. No body is seen under its replacement, so `replacement` is not needed.
+// its locals. No body is seen under its replacement, which finds `this` above the frame it took.
 bool os_prologue_places(uintptr_t start, size_t size, os_frame_places *places) {
+    size_t taken = taken_frame_size(start);
+    if (taken) {
+        *places = (os_frame_places){.self = -(int32_t)((taken + HOME_OF_THIS) / WORD_SIZE)};
+        return true;
+    }
     uint8_t code[LONGEST_PROLOGUE];
     size = size < sizeof code ? size : sizeof code;
     if (!os_read_memory(start, code, size))

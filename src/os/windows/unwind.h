@@ -32,6 +32,10 @@ bool walk_view(const stack_view *view, bool is_interrupted, os_stack *stack);
 // Whether `address` is in the native function that starts at `start`.
 bool is_in_function(uintptr_t start, uintptr_t address);
 
+// The size of the frame that the method body at `start` takes over from the body that it replaces,
+// up to its return address; 0 if it replaces none.
+size_t taken_frame_size(uintptr_t start);
+
 // A library has gone.
 void walk_forget(void);
 

@@ -31,6 +31,11 @@ bool os_stack_is_replacement(uintptr_t start) {
     return false;
 }
 
+size_t taken_frame_size(uintptr_t start) {
+    (void)start;
+    return 0;
+}
+
 static bool is_return(uint8_t opcode) {
     return opcode == RETURN || opcode == RETURN_POPPING;
 }
