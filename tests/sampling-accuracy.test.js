@@ -13,6 +13,7 @@ import {
   report,
   row,
   run,
+  runtime,
   shared,
   stacks,
   sum,
@@ -107,7 +108,9 @@ for (const clock of ['default', 'timer']) {
     test('the report says which clock ran and at what rate, and that nothing was lost', async () => {
       const { file } = await shares();
       const perfAllowed =
-        clock !== 'timer' && (await run([await nativeProgram('refuse_perf')])).status === 0;
+        clock !== 'timer' &&
+        !runtime().isUnderWine &&
+        (await run([await nativeProgram('refuse_perf')])).status === 0;
       const { stdout } = await clrlens(['report', file]);
       assert.match(stdout, perfAllowed ? /perf.*1,?000|1,?000.*perf/ : /timer.*\d{3}|\d{3}.*timer/);
       const { meta } = await report('top', file);

@@ -54,7 +54,8 @@ export function runtime() {
   const version = path.basename(dir);
   const [major, minor] = version.split('.').map(Number);
   const targetFramework = `${major < 5 ? 'netcoreapp' : 'net'}${major}.${minor}`;
-  return { root: home, dir, version, major, targetFramework };
+  const isUnderWine = path.basename(home).startsWith('win-');
+  return { root: home, dir, version, major, targetFramework, isUnderWine };
 }
 
 /** The parts of the installed .NET that tests use directly. */

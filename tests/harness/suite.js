@@ -9,7 +9,7 @@ import { root } from './paths.js';
 const LINTERS = ['clang-format', 'clang-tidy', 'prettier', 'eslint', 'tsc', 'shellcheck'];
 const TIMEOUT_MS = 600_000;
 // Tests compare with CPU clocks and need some CPU each, but more than a few at once gains little.
-const LANES = Math.min(os.availableParallelism(), 4);
+const LANES = Number(process.env.CLRLENS_TEST_LANES) || Math.min(os.availableParallelism(), 4);
 
 /** The names in a folder that have this ending, largest file first as a guess at the slowest. */
 function namesIn(folder, ending) {

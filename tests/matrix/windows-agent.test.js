@@ -94,7 +94,9 @@ for (const arch of ARCHES) {
 test('--push sends over TLS to a server that it trusts, and to no other', async () => {
   const tls = await makeCertificate();
   const receiver = await startReceiver({ tls });
-  const distrusting = await push('x64', receiver, { SSL_CERT_FILE: undefined });
+  // Without a file of authorities, Schannel does the checking, and Wine's checks nothing.
+  const stranger = await makeCertificate();
+  const distrusting = await push('x64', receiver, { SSL_CERT_FILE: windowsPath(stranger.file) });
   await distrusting.work(200);
   assert.match((await distrusting.finish()).stderr, /certificate/i);
   assert.deepEqual(receiver.pushes, []);

@@ -3,16 +3,23 @@ import test from 'node:test';
 import { MODES, assertModeWorks } from '../harness/wine-ledger.js';
 import { ARCHES } from '../harness/wine.js';
 
+const AS_FRAMEWORK = { CLRLENS_API: '4.0', DOTNET_TieredCompilation: '0' };
 const SETTINGS = {
   '.NET 10 with W^X': { major: 10, env: { DOTNET_EnableWriteXorExecute: '1' } },
   '.NET 9': { major: 9 },
   '.NET 8': { major: 8 },
-  'the 4.0 interfaces': { major: 8, env: { CLRLENS_API: '4.0', DOTNET_TieredCompilation: '0' } },
+  'the 4.0 interfaces of .NET 9': { major: 9, env: AS_FRAMEWORK },
+  'the 4.0 interfaces of .NET 8': { major: 8, env: AS_FRAMEWORK },
 };
+const MODES_THAT_THROW = ['timeline', 'trace'];
 
 for (const [name, settings] of Object.entries(SETTINGS)) {
   for (const arch of ARCHES) {
-    for (const mode of MODES)
-      test(`${arch}, ${name}: ${mode}`, () => assertModeWorks(arch, mode, settings));
+    for (const mode of MODES) {
+      const title = `${arch}, ${name}: ${mode}`;
+      if (arch === 'x64' && settings.major === 8 && MODES_THAT_THROW.includes(mode))
+        console.log(`not under Wine, since any exception overflows the stack there: ${title}`);
+      else test(title, () => assertModeWorks(arch, mode, settings));
+    }
   }
 }

@@ -25,6 +25,8 @@ async function standInForLinux(arch) {
     CLRLENS_TEST_RUNTIME: dir,
     CLRLENS_TEST_BUILD: dir,
     CLRLENS_TEST_PRODUCT: buildDir,
+    // A preempted thread is sampled where it stands, which Linux makes the reading of its clock.
+    CLRLENS_TEST_LANES: '1',
     NODE_OPTIONS: `--import ${pathToFileURL(path.join(parts, 'preload.js'))}`,
   };
 }

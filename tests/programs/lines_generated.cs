@@ -239,7 +239,7 @@ static partial class Generator
         Write(path, Dice.Random);
         for (int line = 1; args.Length > 2 && line <= int.Parse(args[2]); line++)
             Dice.Add(line, 0);
-        foreach (MethodInfo method in Assembly.LoadFile(path).GetType("Generated")!.GetMethods())
+        foreach (MethodInfo method in Assembly.LoadFile(Path.GetFullPath(path)).GetType("Generated")!.GetMethods())
         {
             if (!method.IsStatic)
                 continue;

@@ -18,7 +18,7 @@
 #define SPOIL_FRAME_POINTER() __asm__ volatile("mov $0x1234, %%rbp" ::: "rbp")
 #endif
 
-NOINLINE static uint64_t native_hidden_leaf(uint64_t state) {
+NOINLINE UNEXPORTED uint64_t native_hidden_leaf(uint64_t state) {
     SPOIL_FRAME_POINTER();
     for (int i = 0; i < 100000; i++)
         state = state * 6364136223846793005U + (state >> 33);
@@ -40,7 +40,7 @@ NOINLINE void DEFAULT_CALL native_call_back(void(DEFAULT_CALL *callback)(void)) 
     native_relay(callback);
 }
 
-static int compare_texts(const void *a, const void *b) {
+UNEXPORTED int compare_texts(const void *a, const void *b) {
     return strcmp(a, b);
 }
 
@@ -52,8 +52,8 @@ NOINLINE void DEFAULT_CALL native_use_libc(void) {
     qsort(texts, 4096, sizeof *texts, compare_texts);
 }
 
-static void *native_thread_body(void *unused) {
-    pthread_setname_np(pthread_self(), "native worker");
+UNEXPORTED void *native_thread_body(void *unused) {
+    NAME_THREAD("native worker");
     struct timespec used = {0};
     while (used.tv_sec == 0 && used.tv_nsec < 600000000) {
         native_compute(1);

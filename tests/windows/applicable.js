@@ -3,6 +3,8 @@ import * as original from 'node:test';
 
 const LEFT_OUT = [
   [/mode on the timer clock/, 'Windows has one clock'],
+  [/^the runtime's own threads/, 'their true times come from /proc'],
+  [/^threads that are brief/, 'processor time moves in steps of 10 ms'],
   [/\.NET 8/, 'matrix/windows-modes has the other runtimes'],
   [/(each|an) attach/, 'matrix/windows-command attaches'],
   [/single-file|ReadyToRun code|a precompiled assembly/, 'the SDK builds that for Linux'],

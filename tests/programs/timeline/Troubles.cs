@@ -42,7 +42,14 @@ static class Troubles
             chain = new Link(chain);
         bool done = false;
         var started = new SemaphoreSlim(0);
-        var bystander = new Thread(() => { started.Release(); while (!Volatile.Read(ref done)) { } }) { Name = "bystander" };
+        var bystander = new Thread(() =>
+        {
+            started.Release();
+            // Under Wine the runtime cannot interrupt a thread, which must stop by itself.
+            while (!Volatile.Read(ref done))
+                if (OperatingSystem.IsWindows())
+                    Thread.SpinWait(1);
+        }) { Name = "bystander" };
         bystander.Start();
         new Thread(() => { started.Release(); Thread.Sleep(-1); }) { Name = "sleeper", IsBackground = true }.Start();
         started.Wait();
