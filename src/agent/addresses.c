@@ -247,5 +247,8 @@ static os_code look_up(void *self, uintptr_t at) {
 }
 
 os_code_map addresses_code_map(addresses *all) {
-    return (os_code_map){look_up, all};
+    // There clr_code_at has only the older of its two calls.
+    bool is_fragile =
+        all->is_cooperative || clr_version_of(session_runtime(all->session))->info < 8;
+    return (os_code_map){look_up, all, is_fragile};
 }

@@ -216,11 +216,15 @@ static void find_body(clr *runtime, uintptr_t rejit, uintptr_t address, clr_code
 bool clr_code_at(clr *runtime, uintptr_t address, clr_code *code) {
     *code = (clr_code){0};
     uintptr_t rejit = 0;
-    // The newer call knows dynamic methods too, but is refused inside some callbacks.
+    // The newer call knows dynamic methods too, but is refused inside some callbacks. In
+    // precompiled code that has not run, a 32-bit runtime finds a null method, and crashes if it is
+    // to say more.
+    bool is_newer = runtime->version.info >= 8 && COM_CALL(runtime->info, GET_FUNCTION_FROM_IP_3,
+                                                           address, &code->function, NULL) >= 0;
     bool is_found =
-        (runtime->version.info >= 8 &&
-         COM_CALL(runtime->info, GET_FUNCTION_FROM_IP_3, address, &code->function, &rejit) >= 0) ||
-        COM_CALL(runtime->info, GET_FUNCTION_FROM_IP, address, &code->function) >= 0;
+        is_newer ? code->function && COM_CALL(runtime->info, GET_FUNCTION_FROM_IP_3, address,
+                                              &code->function, &rejit) >= 0
+                 : COM_CALL(runtime->info, GET_FUNCTION_FROM_IP, address, &code->function) >= 0;
     if (is_found && code->function)
         find_body(runtime, rejit, address, code);
     return is_found && code->function;

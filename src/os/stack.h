@@ -72,6 +72,7 @@ typedef os_code (*os_code_lookup)(void *context, uintptr_t address);
 typedef struct {
     os_code_lookup lookup;
     void *context;
+    bool is_fragile; // it must not be asked about precompiled code that may not have run
 } os_code_map;
 
 // Whether the method body at `start` takes over its caller's frame (on-stack replacement). That

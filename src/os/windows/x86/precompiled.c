@@ -37,7 +37,7 @@ void precompiled_note(uintptr_t address) {
         atomic_store_explicit(slot_of(base), address, memory_order_relaxed);
 }
 
-bool precompiled_may_ask(uintptr_t address) {
+bool precompiled_may_ask(uintptr_t address, bool is_fragile) {
     uintptr_t base = assembly_at(address);
-    return !base || has_run_below(base, address);
+    return !base || (!is_fragile && has_run_below(base, address));
 }

@@ -11,5 +11,5 @@
 // A thread was found to be running at `address`.
 void precompiled_note(uintptr_t address);
 
-// True too for any address outside such assemblies.
-bool precompiled_may_ask(uintptr_t address);
+// True too for any address outside such assemblies. `is_fragile` is the os_code_map's.
+bool precompiled_may_ask(uintptr_t address, bool is_fragile);

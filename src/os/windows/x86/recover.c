@@ -153,7 +153,7 @@ static bool is_return_address(const unlinked *frame, uintptr_t word) {
     // A precompiled call leads to its callee only once it has been made.
     uintptr_t target = final_target(word - 1);
     bool leads_here = target && frame->address - target < LONGEST_FUNCTION;
-    if (!leads_here && !precompiled_may_ask(word - 1))
+    if (!leads_here && !precompiled_may_ask(word - 1, frame->code->is_fragile))
         return false;
     int kind = frame->code->lookup(frame->code->context, word - 1).kind;
     return kind == OS_CODE_METHOD || kind == OS_CODE_NATIVE;
