@@ -118,7 +118,7 @@ test('--exact keeps the callers of one site apart', async () => {
 
 test('--exact loses nothing when a thread has more stacks than its table holds', async () => {
   const leaves = await stacks(await exactStacks(), '--type', 'Memory.Leaf');
-  assert.equal(sum(leaves), 2 ** 15 * 24);
+  assert.equal(sum(leaves), 2 ** 15 * 3 * runtime().word);
   assert.equal(leaves.length, 2 ** 15);
 });
 
@@ -131,7 +131,7 @@ test('a dynamic method does not inherit the allocations of one that had its addr
 
 test("what the framework allocates is traced back to the program's line", async () => {
   const { rows } = await report('allocations', await exactStacks(), '--type', 'Memory.Leaf[]');
-  const found = rows.find(({ bytes }) => bytes === 24 + 8 * 1000);
+  const found = rows.find(({ bytes }) => bytes === (3 + 1000) * runtime().word);
   assert.match(found.method, /List<.*>/);
   assert.equal(found.origin, 'Memory.Stacks.Grow()');
   assert.equal(found.line, lineOf('Stacks.cs', 'capacity: 1000'));

@@ -7,6 +7,7 @@ import {
   record,
   report,
   row,
+  runtime,
   stacks,
   start,
   sum,
@@ -15,6 +16,8 @@ import {
 import { attachDuring } from './harness/service.js';
 
 const TIMELINE = ['--mode', 'timeline'];
+// Under Wine one sample can weigh 10 ms, which is a twentieth of a method's time here.
+const LEAST_SHARE = runtime().isUnderWine ? 0.8 : 0.9;
 
 // What each method runs under, from the outermost awaiter that is always the same.
 const CHAINS = {
@@ -45,7 +48,7 @@ async function assertChains(file) {
     const all = through(method === 'BurnNothing' ? waiting : joined, `Awaiters.${method}()`);
     const wanted = `;${[...chain, method].join(';')};`;
     const right = all.filter(({ frames }) => `;${shortNames(frames).join(';')};`.includes(wanted));
-    assertAtLeast(sum(right) / sum(all), 0.9, `the share of ${wanted}`);
+    assertAtLeast(sum(right) / sum(all), LEAST_SHARE, `the share of ${wanted}`);
   }
   const awaiters = (method, other) =>
     through(through(joined, new RegExp(method)), new RegExp(other));

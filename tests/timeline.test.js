@@ -71,14 +71,16 @@ async function assertWaits({ file, answer }) {
 
 async function assertThrows({ file, answer }, storm) {
   const { meta, rows } = await report('exceptions', file);
+  // In 32 bits, a fault in a method that keeps no frame goes to its caller.
+  const faulting = (method) => (runtime().word === 4 ? /^Throws\.Repeat/ : method);
   const expected = [
     ['StormException', 'Throws.Storm()', storm],
     ['RethrownException', 'Throws.ThrowOnce()', 11],
     ['RethrownException', 'Throws.Rethrow()', 11],
     ['AwaitedException', 'Throws.Fail()', 13],
     ['AwaitedException', 'Throws.Await()', 13],
-    ['System.NullReferenceException', 'Throws.Dereference()', 17],
-    ['System.DivideByZeroException', 'Throws.Divide()', 19],
+    ['System.NullReferenceException', faulting('Throws.Dereference()'), 17],
+    ['System.DivideByZeroException', faulting('Throws.Divide()'), 19],
     ['InnerException', 'Throws.ThrowFromCatch()', 23],
     ['System.InvalidOperationException', 'Throws.ThrowFromCatch()', 23],
     ['GenericException<int>', 'Throws.ThrowGeneric()', 29],
@@ -140,7 +142,9 @@ test('compilations have their tier, and add up to what the runtime counts', asyn
   assert.deepEqual(tiersOf('Troubles.Once'), ['Tier0']);
   assert.deepEqual(tiersOf('Troubles.Optimized'), [runtime().major < 9 ? 'Tier1' : 'FullOpts']);
   assert.deepEqual(tiersOf('Emitted'), ['FullOpts']);
-  assert.match(tiersOf('Troubles.Looping').sort().join(), /^Tier0(-Instrumented)?,Tier1-OSR$/);
+  // The 32-bit runtime replaces no method on the stack, so it optimizes a loop at once.
+  const looping = runtime().word === 4 ? /^FullOpts$/ : /^Tier0(-Instrumented)?,Tier1-OSR$/;
+  assert.match(tiersOf('Troubles.Looping').sort().join(), looping);
 
   const truth = JSON.parse(answer);
   const last = row(rows, /Troubles\.Last/);

@@ -13,6 +13,7 @@ import {
   record,
   report,
   row,
+  runtime,
   shared,
   startRecording,
   succeed,
@@ -111,8 +112,9 @@ test('the tree keeps its shape through on-stack replacement and tiering', async 
   assert.deepEqual(callersOf('ReplacedOnStack'), ['Tiers']);
   assert.deepEqual(callersOf('Promoted'), ['Tiers']);
   assert.deepEqual(callersOf('LastCall'), ['Promoted']);
-  // Such a call is a tail call in code that is optimized from the start.
-  assert.deepEqual((await callers((await optimized()).file))('LastCall'), ['Tiers']);
+  // In 64 bits, such a call is a tail call in code that is optimized from the start.
+  const caller = runtime().word === 8 ? 'Tiers' : 'Promoted';
+  assert.deepEqual((await callers((await optimized()).file))('LastCall'), [caller]);
 });
 
 test("a tail call's target takes its caller's place", async () => {

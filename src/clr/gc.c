@@ -19,6 +19,11 @@ enum {
     GET_OBJECT_SIZE2 = 80,
 };
 
+enum {
+    LARGE_OBJECT_SIZE = 85000,
+    LARGE_OBJECT_ALIGNMENT = 8,
+};
+
 // An event's fields are packed, in the machine's byte order.
 typedef struct {
     const uint8_t *at;
@@ -145,5 +150,6 @@ uint64_t clr_allocated_size(clr *runtime, clr_object object) {
         size = short_size;
     }
     // The runtime leaves out the padding after an array or a string.
-    return (size + sizeof(void *) - 1) & ~(sizeof(void *) - 1);
+    size_t alignment = size < LARGE_OBJECT_SIZE ? sizeof(void *) : LARGE_OBJECT_ALIGNMENT;
+    return (size + alignment - 1) & ~(alignment - 1);
 }

@@ -55,7 +55,8 @@ export function runtime() {
   const [major, minor] = version.split('.').map(Number);
   const targetFramework = `${major < 5 ? 'netcoreapp' : 'net'}${major}.${minor}`;
   const isUnderWine = path.basename(home).startsWith('win-');
-  return { root: home, dir, version, major, targetFramework, isUnderWine };
+  const word = path.basename(home).includes('-x86-') ? 4 : 8;
+  return { root: home, dir, version, major, targetFramework, isUnderWine, word };
 }
 
 /** The parts of the installed .NET that tests use directly. */

@@ -36,7 +36,7 @@ static class Inlined
     [MethodImpl(Optimized)]
     static void Outer()
     {
-        for (int i = 0; i < Steps; i++) state = state * 31 + (state >> 7); // own loop
+        for (int i = 0; i < Steps; i++) state = (state << 5) - state + (state >> 7); // own loop
         Lap(0);
         Shallow(); // calls Shallow
         Lap(1);
@@ -47,7 +47,7 @@ static class Inlined
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     static void Shallow()
     {
-        for (int i = 0; i < Steps; i++) state = state * 33 + (state >> 9); // shallow loop
+        for (int i = 0; i < Steps; i++) state = (state << 5) + state + (state >> 9); // shallow loop
     }
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -66,7 +66,7 @@ static class Inlined
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     static void Deep()
     {
-        for (int i = 0; i < Steps; i++) state = state * 35 + (state >> 11); // deep loop
+        for (int i = 0; i < Steps; i++) state = (state << 4) + state + (state >> 11); // deep loop
     }
 
     [MethodImpl(Optimized)]

@@ -83,7 +83,7 @@ public static class Program
     {
         for (long end = ThreadClock.Nanoseconds() + 100_000_000; ThreadClock.Nanoseconds() < end;)
             for (int i = 1; i < 50_000; i++)
-                sink += sink % i;
+                sink += (int)sink % i;
     }
 
     [MethodImpl(NoInlining)]

@@ -1,5 +1,6 @@
 // node:test without the tests that cannot apply under Wine. Each is named, with its reason.
 import * as original from 'node:test';
+import { runtime } from '../harness/programs.js';
 
 const LEFT_OUT = [
   [/mode on the timer clock/, 'Windows has one clock'],
@@ -10,6 +11,13 @@ const LEFT_OUT = [
   [/single-file|ReadyToRun code|a precompiled assembly/, 'the SDK builds that for Linux'],
   [/^left to itself|^without the data/, 'it starts the program through env'],
 ];
+if (runtime().word === 4) {
+  LEFT_OUT.push(
+    [/server GC/, 'the 32-bit runtime has none'],
+    [/^a tail call's target/, 'the 32-bit JIT makes few tail calls'],
+    [/^a stack goes through (that library|libc)/, 'no table leads out of that 32-bit code'],
+  );
+}
 
 const onlyApplicable =
   (declare) =>

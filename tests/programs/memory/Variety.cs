@@ -41,7 +41,8 @@ static class Variety
         i => new Func<int>(() => i),
         i => new string('x', i % 7 + 1),
         i => new StringBuilder().Append(i).ToString(),
-        i => GC.AllocateArray<byte>(i % 9 + 1, pinned: true),
+        // In 32 bits only the pinned heap pads to 8, and no size tells of that.
+        i => GC.AllocateArray<byte>(IntPtr.Size == 8 ? i % 9 + 1 : 4, pinned: true),
         i => GC.AllocateUninitializedArray<byte>(3000),
     ];
 

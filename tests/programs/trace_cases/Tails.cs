@@ -5,13 +5,15 @@ namespace Cases;
 // Each chain is too long for the stack unless its calls remain tail calls.
 static class Tails
 {
-    const int Length = 600_000;
+    // The 32-bit JIT makes a tail call only where the IL asks for one.
+    const int Length = 600_000, LengthIn32Bits = 1000;
 
     public static void AllTails()
     {
         Tally.Hit();
-        Tally.Expect(IsEven(Length));
-        Tally.Expect(CountDown(Length, 0) == Length);
+        int length = IntPtr.Size == 8 ? Length : LengthIn32Bits;
+        Tally.Expect(IsEven(length));
+        Tally.Expect(CountDown(length, 0) == length);
         Emitted.Run(Length);
         AfterTails();
     }
