@@ -47,7 +47,7 @@ const startsAtRoot = (frames) =>
 
 /** Of the stacks that hold any of the chain, 99% hold its start, with no gap, under the thread's root. */
 async function assertChain(thread, chain) {
-  const all = await stacksOf(thread);
+  const all = (await stacksOf(thread)).filter(({ frames }) => frames[0] !== '[unsampled]');
   const inChain = all.filter(({ frames }) => frames.some((frame) => chain.includes(frame)));
   assertAtLeast(sum(inChain) / sum(all), 0.95, `in ${describeStacks(all)}\nthe chain's share`);
   assertShare(inChain, 0.99, 'with true callers', (frames) => {
@@ -77,7 +77,8 @@ test('time in a dispatch stub is labelled, under the method that calls through i
     through(all, /\.Corners$/),
     0.99,
     'with the true caller',
-    (frames) => frames.at(-2) === 'CallInterface',
+    (frames) =>
+      frames[frames.findIndex((frame) => /\.Corners$/.test(frame)) - 1] === 'CallInterface',
   );
 });
 

@@ -165,7 +165,7 @@ namespace Ledger
             if (scenarios.Length > 0)
                 return;
             Console.WriteLine("ready");
-            for (string line; (line = Console.ReadLine()) != null;)
+            for (string line; (line = Console.ReadLine()) != null; heavy = light = 0)
                 Run(line);
         }
     }
