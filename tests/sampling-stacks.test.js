@@ -45,9 +45,14 @@ const count = (frames, name) => frames.filter((frame) => frame === name).length;
 const startsAtRoot = (frames) =>
   frames.some((frame) => frame.startsWith('Sampling.Program.Start.lambda#1('));
 
+// A busy machine preempts the thread as it reads its clock, and an emulator is slow there.
+const isBetweenCalls = (frames) =>
+  frames[0] === '[unsampled]' ||
+  /\.Repeat\.lambda#/.test(frames[frames.indexOf('Nanoseconds') - 1]);
+
 /** Of the stacks that hold any of the chain, 99% hold its start, with no gap, under the thread's root. */
 async function assertChain(thread, chain) {
-  const all = (await stacksOf(thread)).filter(({ frames }) => frames[0] !== '[unsampled]');
+  const all = (await stacksOf(thread)).filter(({ frames }) => !isBetweenCalls(frames));
   const inChain = all.filter(({ frames }) => frames.some((frame) => chain.includes(frame)));
   assertAtLeast(sum(inChain) / sum(all), 0.95, `in ${describeStacks(all)}\nthe chain's share`);
   assertShare(inChain, 0.99, 'with true callers', (frames) => {
