@@ -9,5 +9,5 @@
 #include "clr/runtime.h"
 
 // Calls `work` here if this thread is not managed, or else on a new thread, and waits for it. The
-// caller's locks cover it. False, with nothing done, when no thread can be started.
+// caller's locks cover it. False, with nothing done, when no thread starts in time.
 bool aside_run(clr *runtime, void (*work)(void *context), void *context);

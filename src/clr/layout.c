@@ -15,12 +15,13 @@ enum {
 // A MethodTable points to its EEClass or, with a tag, to the instantiation whose EEClass it shares.
 // The EEClass points back, in one of its first words. The runtime checks itself the same way.
 enum {
-    CLASS_OR_CANONICAL_OFFSET = 16 + 3 * sizeof(uintptr_t),
+    PARENT_OFFSET = 16,
+    CLASS_OR_CANONICAL_OFFSET = PARENT_OFFSET + 3 * sizeof(uintptr_t),
     TAG_BITS = 3,
     BACK_POINTER_WORDS = 4,
 };
 
-bool clr_is_class(uintptr_t word) {
+static bool points_back(uintptr_t word) {
     uintptr_t link = 0, head[BACK_POINTER_WORDS];
     if (word % sizeof word || !os_read_memory(word + CLASS_OR_CANONICAL_OFFSET, &link, sizeof link))
         return false;
@@ -35,6 +36,13 @@ bool clr_is_class(uintptr_t word) {
         if (head[i] == word)
             return true;
     return false;
+}
+
+// An object can pass once by chance, as one does that holds a delegate to itself.
+bool clr_is_class(uintptr_t word) {
+    uintptr_t parent = 0;
+    return points_back(word) && os_read_memory(word + PARENT_OFFSET, &parent, sizeof parent) &&
+           (!parent || points_back(parent));
 }
 
 clr_token clr_metadata_find_field(clr_metadata *metadata, clr_token type, const char *name) {

@@ -2,6 +2,7 @@
 #include "os/windows/unwind.h"
 
 // In peek.S.
+bool peek(uintptr_t address, void *out, size_t size);
 void peek_failed(void);
 
 // Hooks, callbacks and the agent's threads point into the library for the life of the process.
@@ -29,7 +30,16 @@ bool os_stack_refresh(void) {
 void os_stack_close(void) {
 }
 
-// The exception handler of os_read_memory's frame.
+// A touch of its own stack's last guard page is this thread's stack overflow, which ends the
+// process.
+bool os_read_memory(uintptr_t address, void *out, size_t size) {
+    ULONG_PTR lowest = 0, base = 0;
+    GetCurrentThreadStackLimits(&lowest, &base);
+    bool is_in_unused_stack = address < (uintptr_t)&lowest && address + size > lowest;
+    return !is_in_unused_stack && peek(address, out, size);
+}
+
+// The exception handler of peek's frame.
 EXCEPTION_DISPOSITION peek_handle(EXCEPTION_RECORD *fault, void *frame, CONTEXT *context) {
     (void)frame;
     DWORD code = fault->ExceptionCode, protection = 0;

@@ -4,9 +4,9 @@
     .text
 
 // peek_handle resumes a faulting read at peek_failed.
-    .globl os_read_memory
-    .seh_proc os_read_memory
-os_read_memory:
+    .globl peek
+    .seh_proc peek
+peek:
     push rsi
     .seh_pushreg rsi
     push rdi

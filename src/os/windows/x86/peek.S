@@ -3,8 +3,8 @@
     .intel_syntax noprefix
     .text
 
-    .globl _os_read_memory
-_os_read_memory:
+    .globl _peek
+_peek:
     push ebp
     mov ebp, esp
     push esi
