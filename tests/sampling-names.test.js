@@ -38,6 +38,7 @@ const NAMES = {
   // The runtime shares one body among all reference types.
   'a generic type over a class': 'Shop.Shelf<T>.Put(T)',
   'a generic type nested in another': 'Shop.Shelf<long>.Slot<byte>.Fill(long, byte)',
+  'an anonymous type': 'anonymous#0<int, TNote>.ToString()',
   'a constructor': 'Shop.Cart.Cart()',
   'a static constructor': 'Shop.Cart.static Cart()',
   'a property': 'Shop.Cart.Total.get()',
@@ -69,7 +70,9 @@ for (const [kind, name] of Object.entries(NAMES))
 
 test("no name shows the compiler's or the runtime's spelling", async () => {
   const { rows } = await report('top', (await recording()).file);
-  const mangled = rows.filter(({ method }) => /`\d|<>c|>[bdg]__|__Canon|\.c?ctor|^_Z/.test(method));
+  const mangled = rows.filter(({ method }) =>
+    /`\d|<>[cf]|>[bdgj]__|__Canon|\.c?ctor|^_Z/.test(method),
+  );
   assert.deepEqual(
     mangled.map(({ method }) => method),
     [],

@@ -142,11 +142,17 @@ public static class Program
         new Cart.Line.Note().Print();
         cart.Filter()();
         cart.Sort();
+        new { Count = 1, Note = new Slow() }.ToString();
         cart.Load("").Wait();
         cart.Prices(1).First();
         new Shelf<int>().Put(1);
         new Shelf<string>().Put("");
         new Shelf<long>.Slot<byte>().Fill(1, 2);
+    }
+
+    sealed class Slow
+    {
+        [MethodImpl(NoInlining)] public override string ToString() { Work(); return ""; }
     }
 
     static void Main(string[] args)

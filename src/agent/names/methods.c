@@ -6,6 +6,7 @@
 //     <Main>g__Inner|0_0  a local function
 //     <Main>$             top-level statements
 //     <Main>              the entry point that starts an async Main and waits for it
+//     <>f__Anonymous…     an anonymous type
 //     <>c, <>c__Display…  a type that holds lambdas
 
 #include "agent/names/names.h"
@@ -141,11 +142,14 @@ static void add_member(buffer *out, const char *name, const char *type, bool may
 }
 
 bool names_add_generated_type(buffer *out, const char *name) {
-    static const char closure[] = "c__DisplayClass";
+    static const char closure[] = "c__DisplayClass", anonymous[] = "f__AnonymousType";
     const char *kind = generated_kind(name);
-    if (!kind || (kind[0] != 'c' && kind[0] != 'd'))
+    bool is_anonymous = kind && strncmp(kind, anonymous, sizeof anonymous - 1) == 0;
+    if (!kind || (kind[0] != 'c' && kind[0] != 'd' && !is_anonymous))
         return false;
-    if (kind[0] == 'd') {
+    if (is_anonymous) {
+        buffer_format(out, "anonymous#%lu", strtoul(kind + sizeof anonymous - 1, NULL, 10));
+    } else if (kind[0] == 'd') {
         buffer source = {0};
         buffer_add(&source, name + 1, (size_t)(kind - name - 2));
         add_member(out, buffer_text(&source), "", true);

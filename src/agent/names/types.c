@@ -26,8 +26,17 @@ bool names_add_argument(buffer *out, clr_metadata *metadata, clr_token owner,
         buffer_add_text(out, arguments->items[index]);
         return true;
     }
-    return (owner & CLR_TOKEN_KIND) != CLR_TOKEN_TYPE_REF &&
-           clr_metadata_generic_parameter(metadata, owner, index, out);
+    size_t start = out->size;
+    if ((owner & CLR_TOKEN_KIND) == CLR_TOKEN_TYPE_REF ||
+        !clr_metadata_generic_parameter(metadata, owner, index, out))
+        return false;
+    // The type of an anonymous type's member is <Name>j__TPar, and becomes TName.
+    const char *end = strstr(buffer_text(out) + start, ">j__TPar");
+    if (end && out->data[start] == '<') {
+        out->data[start] = 'T';
+        buffer_truncate(out, (size_t)(end - out->data));
+    }
+    return true;
 }
 
 typedef struct {
