@@ -214,7 +214,11 @@ test('the program still collects in the background afterwards', async () => {
 
 test('the views say what they need, and refuse part of a snapshot', async () => {
   const { target, file } = await known();
-  assertRefused(await clrlens(['report', 'roots', file]), /--type/);
+  const typeless = await clrlens(['report', 'roots', file]);
+  assert.deepEqual([typeless.status, /--type/.test(typeless.stderr)], [2, true]);
+  assertRefused(await clrlens(['report', 'heap', file, '--process', 'other']), /--process/);
+  assertRefused(await clrlens(['report', 'lines', file]), /no call stacks/);
+  assertRefused(await clrlens(['export', file, '--format', 'collapsed']), /no call stacks/);
   const attach = await startAttach(target.pid);
   assertRefused(await clrlens(['report', 'heap', await attach.finish()]), /clrlens snapshot/);
   const cut = newRecordingPath();

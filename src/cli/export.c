@@ -2,6 +2,7 @@
 #include "cli/reading.h"
 #include "os/output.h"
 #include "os/terminal.h"
+#include "profile/heap.h"
 #include "profile/limits.h"
 #include "profile/progress.h"
 
@@ -41,9 +42,18 @@ static bool is_within_limit(const export_request *request, failure *why) {
                 text_count(LIMIT_FRAMES_WALKED).text);
 }
 
+static bool has_samples(const profile *p, const measure *m) {
+    measure_sum *sums = measure_stacks(p, m);
+    bool found = false;
+    for (size_t id = 0; id < p->stacks.count && !found; id++)
+        found = sums[id].weight || sums[id].count;
+    free(sums);
+    return found;
+}
+
 static bool write_export(const export_choices *choices, const export_request *request,
                          failure *why) {
-    if (!is_within_limit(request, why))
+    if (!heap_check_absent(request->profile, why) || !is_within_limit(request, why))
         return false;
     // No progress here: it would be drawn into the output, or over a pager.
     if (!choices->output)
@@ -78,6 +88,9 @@ static int run(char **arguments) {
     failure why;
     bool written =
         write_export(&choices, &(export_request){p, &reading.filter, reading.measure}, &why);
+    if (written && !choices.format->is_coverage && !has_samples(p, reading.measure))
+        command_say("the export is empty: no sample has a figure for --measure %s",
+                    reading.measure->name);
     for (size_t i = 0; i < p->notes.count; i++)
         command_say("%s", p->notes.items[i]);
     profile_free(p);

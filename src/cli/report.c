@@ -59,6 +59,9 @@ static int run(char **arguments) {
     reading_choices reading = {0};
     const option_group groups[] = {{options, &choices}, {reading_options, &reading}, {0}};
     const view *v = named_view(arguments, command_parse(&command_report, arguments, groups));
+    if (v && v->needs_type && !reading.filter.type)
+        command_misused(&command_report,
+                        "%s needs --type TYPE; `clrlens report heap` lists the types", v->name);
     profile *p = reading_load(&command_report, arguments[0], &reading);
     if (!p)
         return STATUS_FAILED;

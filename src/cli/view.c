@@ -1,6 +1,7 @@
 // clrlens view FILE [-o PAGE.html]
 #include "cli/reading.h"
 #include "os/browser.h"
+#include "os/output.h"
 #include "page/page.h"
 #include "profile/allocate.h"
 #include "profile/progress.h"
@@ -34,6 +35,8 @@ static int run_view(char **arguments) {
     const option_group groups[] = {{options, &output}, {0}};
     if (command_parse(&command_view, arguments, groups) != 1)
         command_misused(&command_view, "give one recording");
+    if (output && output_is_same_file(output, arguments[0]))
+        command_misused(&command_view, "-o names the recording itself, which would be lost");
 
     // Beside the recording and not in /tmp, which a browser in a sandbox cannot read.
     char *page = output ? allocate_text("%s", output) : allocate_text("%s.html", arguments[0]);

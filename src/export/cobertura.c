@@ -213,5 +213,6 @@ static bool write_cobertura(FILE *out, const export_request *request, failure *w
 const export_format export_cobertura = {
     .name = "cobertura",
     .summary = "Coverage tools and CI servers, from --mode lines",
+    .is_coverage = true,
     .write = write_cobertura,
 };

@@ -17,6 +17,7 @@ typedef struct {
     const char *name;
     const char *summary; // for the help text: who reads it
     bool binary;         // not to be written to a terminal
+    bool is_coverage;    // of statements, whatever the measure
 
     // Fails when the recording cannot be put in this format. The caller checks `out` for errors.
     bool (*write)(FILE *out, const export_request *request, failure *why);

@@ -52,5 +52,6 @@ static bool write_lcov(FILE *out, const export_request *request, failure *why) {
 const export_format export_lcov = {
     .name = "lcov",
     .summary = "Coverage tools, from --mode lines",
+    .is_coverage = true,
     .write = write_lcov,
 };

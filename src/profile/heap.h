@@ -76,6 +76,9 @@ typedef struct {
 // Whether the recording is a snapshot, whole or not.
 bool heap_present(const struct profile *p);
 
+// For what needs call stacks: fails on a snapshot.
+bool heap_check_absent(const struct profile *p, failure *why);
+
 // Fails on what is not a whole snapshot: part of a graph would give false sizes and paths.
 bool heap_read_totals(const struct profile *p, heap_totals *totals, failure *why);
 

@@ -32,6 +32,11 @@ bool heap_present(const profile *p) {
     return strcmp(p->mode, "snapshot") == 0;
 }
 
+bool heap_check_absent(const profile *p, failure *why) {
+    return !heap_present(p) ||
+           fail(why, "a heap snapshot has no call stacks; try `report heap` or `report roots`");
+}
+
 bool heap_read_totals(const profile *p, heap_totals *totals, failure *why) {
     if (!heap_present(p))
         return fail(why,
@@ -46,6 +51,8 @@ bool heap_read_totals(const profile *p, heap_totals *totals, failure *why) {
         totals->pause_ns = record_number(&r.fields);
         return true;
     }
+    if (p->processes.count && !p->processes.items[0].selected)
+        return fail(why, "the snapshot is not of the process that --process names");
     return fail(why, "the snapshot was cut off before its end; take another");
 }
 

@@ -1,3 +1,4 @@
+#include "profile/heap.h"
 #include "profile/limits.h"
 #include "views/method_rows.h"
 
@@ -21,7 +22,7 @@ static bool add_rows(table *t, const view_request *request, const call_tree *tre
 }
 
 static bool fill(table *t, const view_request *request, failure *why) {
-    if (!method_rows_check(request, why))
+    if (!heap_check_absent(request->profile, why))
         return false;
     const char *pattern = request->filter->method;
     bool *roots = pattern ? filter_select_methods(request->profile, pattern) : NULL;

@@ -91,8 +91,6 @@ static void add_paths(table *t, const heap *graph, const heap_paths *paths, size
 }
 
 static bool fill_roots(table *t, const view_request *request, failure *why) {
-    if (!request->filter->type && heap_present(request->profile))
-        return fail(why, "say whose roots with --type TYPE; `clrlens report heap` lists the types");
     heap *graph = open_graph(t, request, why);
     if (!graph)
         return false;
@@ -119,4 +117,5 @@ const view view_roots = {
     .summary = "What keeps the objects of --type alive in a snapshot",
     .text_rows = 10,
     .fill = fill_roots,
+    .needs_type = true,
 };

@@ -1,5 +1,6 @@
 // Hits and time by line: rows for scripts, annotated source for people.
 #include "profile/allocate.h"
+#include "profile/heap.h"
 #include "profile/progress.h"
 #include "profile/text.h"
 #include "views/annotated.h"
@@ -17,9 +18,18 @@ static int by_cost(const void *left, const void *right) {
     return lines_compare(a, b);
 }
 
+static bool is_any_chosen(const profile *p, const char *pattern) {
+    bool *selected = filter_select_methods(p, pattern);
+    bool found = memchr(selected, true, p->methods.count) != NULL;
+    free(selected);
+    return found;
+}
+
 // Leaves the lines in order of cost.
 static bool load(line_table *lines, const view_request *request, failure *why) {
     profile *p = request->profile;
+    if (!heap_check_absent(p, why))
+        return false;
     if (request->measure->unit != UNIT_NANOSECONDS || strcmp(p->mode, "trace") == 0)
         return fail(why, "there is no time by line in this recording or measure; record with "
                          "--mode lines, cpu or wall");
@@ -30,7 +40,7 @@ static bool load(line_table *lines, const view_request *request, failure *why) {
         lines_note_filter(p, request->filter);
     if (lines->lines.count > 0)
         qsort(lines->lines.items, lines->lines.count, sizeof(source_line), by_cost);
-    else
+    else if (is_any_chosen(p, request->filter->method))
         profile_note(p, "no method that was chosen has lines; they come from portable PDBs, which "
                         "the assemblies of .NET itself are installed without");
     return true;

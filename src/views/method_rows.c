@@ -24,11 +24,6 @@ typedef struct {
     bool folds_any; // and not only the framework's frames
 } method_rows;
 
-bool method_rows_check(const view_request *request, failure *why) {
-    return strcmp(request->profile->mode, "snapshot") != 0 ||
-           fail(why, "a heap snapshot has no call stacks; try `report heap` or `report roots`");
-}
-
 static void add_json_columns(table *t, const measure *m, rows_shape shape) {
     static const char *const keys[][2] = {
         [UNIT_BYTES] = {"self_bytes", "total_bytes"}, [UNIT_COUNT] = {"self_count", "total_count"}};

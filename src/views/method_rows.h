@@ -4,9 +4,6 @@
 #include "profile/call_tree.h"
 #include "views/view.h"
 
-// Fails when the recording holds nothing of the kind that has stacks.
-bool method_rows_check(const view_request *request, failure *why);
-
 // Fills the table with a list of methods.
 void method_rows_list(table *t, const view_request *request, const call_tree *methods);
 

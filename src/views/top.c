@@ -1,7 +1,8 @@
+#include "profile/heap.h"
 #include "views/method_rows.h"
 
 static bool fill(table *t, const view_request *request, failure *why) {
-    if (!method_rows_check(request, why))
+    if (!heap_check_absent(request->profile, why))
         return false;
     call_tree tree = call_tree_build(request->profile, request->measure, NULL);
     call_tree methods = call_tree_methods(request->profile, &tree);

@@ -1,7 +1,8 @@
+#include "profile/heap.h"
 #include "views/method_rows.h"
 
 static bool fill(table *t, const view_request *request, failure *why) {
-    if (!method_rows_check(request, why))
+    if (!heap_check_absent(request->profile, why))
         return false;
     bool *roots = filter_select_methods(request->profile, request->filter->method);
     call_tree tree = call_tree_build(request->profile, request->measure, roots);

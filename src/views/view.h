@@ -28,6 +28,8 @@ typedef struct {
     // Its JSON is printed as it is filled, since it can be far larger than the recording. From its
     // first row on, `fill` must not fail, nor add a note or to `meta`.
     bool streams;
+
+    bool needs_type; // the filter always has one
 } view;
 
 // Every view, in the order of the help text; NULL past the last.
