@@ -14,6 +14,7 @@ import {
   formatEstimate,
   formatRatio,
   interleave,
+  isUnnamed,
   loadServer,
   median,
   manySamples,
@@ -70,7 +71,7 @@ function compareCommand(command, options) {
 /** Warming a server takes longer than loading it, so each serves several rounds, frozen in between. */
 async function compareServers(command) {
   const results = mapTools(() => []);
-  for (let generation = 0; generation < 3; generation++) {
+  for (let generation = 0; generation < 6; generation++) {
     const servers = {};
     for (const [name, tool] of Object.entries(TOOLS)) {
       servers[name] = await startServer(tool(command).command);
@@ -173,6 +174,17 @@ async function printShareErrors(workloads) {
   printTable(['Workload', 'Tool', 'Self time', 'Total time', 'Target'], rows);
 }
 
+async function printUnnamed({ title, command }) {
+  const profiled = TOOLS.cpu(command);
+  await succeed(profiled.command);
+  const all = await profiled.readStacks();
+  const unnamed = (100 * sum(all.filter(({ frames }) => frames.some(isUnnamed)))) / sum(all);
+  console.log(
+    `${title} spends ${unnamed.toFixed(2)}% of its time in stacks with an unnamed frame. ` +
+      `At most 2%: ${verdict(unnamed, 2)}.`,
+  );
+}
+
 async function measureStartUp() {
   const hello = await program('hello');
   const measure = (tool) => async () => {
@@ -234,10 +246,11 @@ const server = {
 };
 
 console.log(`\nclrlens at 1,000 samples a second, and dotnet-trace ${DOTNET_TRACE_VERSION}.`);
-busy.results = await compareCommand(busy.command, { rounds: 21, budgetSeconds: 100 });
+busy.results = await compareCommand(busy.command, { rounds: 41, budgetSeconds: 240 });
 printSlowdowns(busy.title, busy.results, 1.03);
-compiler.results = await compareCommand(compiler.command, { rounds: 21, budgetSeconds: 150 });
+compiler.results = await compareCommand(compiler.command, { rounds: 31, budgetSeconds: 300 });
 printSlowdowns(compiler.title, compiler.results, 1.05);
 printSlowdowns(server.title, await compareServers(server.command), 1.05);
 await printShareErrors([busy, compiler, server]);
+await printUnnamed(compiler);
 await printCosts([busy, compiler]);

@@ -29,12 +29,3 @@ export async function stopServer(server) {
   const result = await server.wait();
   if (result.status !== 0) throw new Error(`the server failed: ${describeResult(result)}`);
 }
-
-/** Starts, warms, loads and stops a server. Returns what `loadServer` does, and `secondsPerRequest`. */
-export async function measureServer(command, { warmUpSeconds = 3, seconds = 3, env } = {}) {
-  const server = await startServer(command, { env });
-  if (warmUpSeconds) await loadServer(server, warmUpSeconds);
-  const load = await loadServer(server, seconds);
-  await stopServer(server);
-  return { ...load, secondsPerRequest: 1 / load.requestsPerSecond };
-}
