@@ -40,6 +40,9 @@ const threadTotal = (rows, name) =>
     'total_ns',
   );
 
+// Under Wine, processor time moves in steps of 10 ms.
+const POINTS = runtime().isUnderWine ? 4 : 2;
+
 /** Each method's share of the worker thread is within two points of what the program measured. */
 async function assertShares({ file, truth }, type) {
   const { rows } = await report('top', file, '--thread', 'worker');
@@ -51,7 +54,7 @@ async function assertShares({ file, truth }, type) {
   assert.equal(methods.length, 4);
   for (const name of methods) {
     const share = (100 * row(rows, `Sampling.${type}.${name}()`).total_ns) / total;
-    assertNear(share, (100 * truth[name]) / trueTotal, 2, `the share of ${name}`);
+    assertNear(share, (100 * truth[name]) / trueTotal, POINTS, `the share of ${name}`);
   }
 }
 

@@ -7,7 +7,6 @@
 // The runtime's event masks: the low one, and the high one above it.
 typedef uint64_t clr_events;
 
-#define CLR_CLASS_LOADS UINT64_C(0x2)
 #define CLR_MODULE_LOADS UINT64_C(0x4)
 #define CLR_COMPILATIONS UINT64_C(0x20)
 #define CLR_EXCEPTIONS UINT64_C(0x40)

@@ -29,7 +29,6 @@ const clr_version *clr_version_of(const clr *runtime);
 uintptr_t clr_own_code(const clr *runtime);
 
 enum {
-    CLR_MODULE_ON_DISK = 0x01,
     CLR_MODULE_NATIVE_IMAGE = 0x02, // NGen's, on .NET Framework
     CLR_MODULE_DYNAMIC = 0x04,
     CLR_MODULE_COLLECTIBLE = 0x08,

@@ -6,19 +6,6 @@ static const char *name_in(const char *const *names, size_t count, uint64_t numb
     return number < count && names[number] ? names[number] : "other";
 }
 
-const char *suspension_reason_name(suspension_reason reason) {
-    static const char *const names[] = {
-        [SUSPENSION_GC] = "collection",
-        [SUSPENSION_UNLOAD] = "unload",
-        [SUSPENSION_SHUTDOWN] = "shutdown",
-        [SUSPENSION_DEBUGGER] = "debugger",
-        [SUSPENSION_GC_PREPARATION] = "collector's preparation",
-        [SUSPENSION_REJIT] = "recompilation",
-        [SUSPENSION_PROFILER] = "profiler",
-    };
-    return name_in(names, COUNT_OF(names), reason);
-}
-
 const char *collection_reason_name(uint32_t reason) {
     static const char *const names[] = {
         [0] = "allocation",

@@ -39,6 +39,5 @@ void pauses_free(const profile *p, suspensions *pauses);
 
 bool suspension_is_for_gc(const suspension *s);
 
-const char *suspension_reason_name(suspension_reason reason);
 const char *collection_reason_name(uint32_t reason);
 const char *collection_kind_name(collection_kind kind);

@@ -18,13 +18,6 @@ record_fields record_bytes(record_fields *fields) {
     return (record_fields){.at = fields->at - size, .end = fields->at};
 }
 
-char *record_text(record_fields *fields) {
-    record_fields bytes = record_bytes(fields);
-    buffer text = {0};
-    buffer_add(&text, bytes.at, (size_t)(bytes.end - bytes.at));
-    return buffer_take(&text);
-}
-
 bool record_next(record_fields *records, unsigned *type, record_fields *fields) {
     if (records->at == records->end)
         return false;

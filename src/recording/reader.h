@@ -33,9 +33,6 @@ static inline int64_t record_signed(record_fields *fields) {
 // A field of bytes or text, which is not NUL-terminated and may not be valid UTF-8.
 record_fields record_bytes(record_fields *fields);
 
-// The same as a string for the caller to free. NULL when out of memory.
-char *record_text(record_fields *fields);
-
 // Takes the next record of a chunk. False at the end, and on damage, which it sets in `records`.
 bool record_next(record_fields *records, unsigned *type, record_fields *fields);
 
