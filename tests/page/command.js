@@ -49,7 +49,8 @@ export function testCommand() {
       [[`${file}.missing`], 1, /No such file/],
       [[(await madeUp()).page, '-o', `${file}.html`], 1, /not a .*recording/],
       [[file, '-o', path.join(scratch(), 'missing/page.html')], 1, /cannot write .*page\.html/],
-      [[file, '-o', file], 1, /which is a recording/],
+      [[file, '-o', file], 2, /the recording itself/],
+      [[(await madeUp()).file, '-o', file], 1, /which is a recording/],
     ];
     for (const [args, expected, message] of cases) {
       const { status, stderr } = await clrlens(['view', ...args], { env: NO_DESKTOP });
