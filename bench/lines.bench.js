@@ -78,21 +78,22 @@ async function timeDotnetCoverage({ dll, counted }, args) {
   return ran ? Number(said(stdout, 'seconds')) : null;
 }
 
-// The peers are slow, and far from any limit that noise could decide, so they get fewer runs.
+// dotnet-coverage is slow and decides no target, so it gets one run.
 async function measure({ program, args }) {
   const plain = ['dotnet', program.dll, ...args];
   const result = said((await succeed(plain)).stdout, 'result');
   const lines = recordingCommand(plain, ['--mode', 'lines', '--include', `${program.counted}!*`]);
-  const coverlet = () => time(['dotnet', program.instrumented, ...args], result);
-  const before = await coverlet();
   const seconds = await interleave(
-    { plain: () => time(plain, result), lines: () => time(lines.command, result) },
-    { budgetSeconds: 8, warmUp: false },
+    {
+      plain: () => time(plain, result),
+      lines: () => time(lines.command, result),
+      coverlet: () => time(['dotnet', program.instrumented, ...args], result),
+    },
+    { rounds: 15, warmUp: false },
   );
   const counted = (await report('lines', lines.file)).rows.filter((row) => row.hits);
   return {
     ...seconds,
-    coverlet: Math.min(before, await coverlet()),
     dotnetCoverage: await timeDotnetCoverage(program, args),
     hits: sum(counted, 'hits'),
   };
@@ -102,7 +103,7 @@ printHeading(
   'Counting lines',
   `Time inside the program, from its Main to its result: with compilation, and with clrlens's ` +
     `rewriting of the library but not coverlet's, which is done beforehand. The library is ` +
-    `MimeKit ${MIMEKIT}. coverlet ${COVERLET} has the better of two runs. dotnet-coverage ` +
+    `MimeKit ${MIMEKIT}. coverlet ${COVERLET} takes part in each round. dotnet-coverage ` +
     `${DOTNET_COVERAGE}, which marks blocks as run and does not count them, has one run.`,
 );
 const costs = [];
@@ -112,14 +113,14 @@ for (const workload of WORKLOADS) {
   const alone = estimate(measured.plain);
   const slowdown = ratio(measured.lines, measured.plain);
   const peer = (seconds) => (seconds ? `${(seconds / alone.median).toFixed(2)}×` : 'did not run');
-  const added = measured.lines.map((seconds, round) => seconds - measured.plain[round]);
-  const share = estimate(added.map((seconds) => seconds / (measured.coverlet - alone.median)));
+  const added = (times) => times.map((seconds, round) => seconds - measured.plain[round]);
+  const share = ratio(added(measured.lines), added(measured.coverlet));
   costs.push([
     workload.title,
     `${(measured.hits / 1e6).toFixed(0)} million`,
     formatEstimate(alone, ' s', 2),
     formatRatio(slowdown),
-    peer(measured.coverlet),
+    formatRatio(ratio(measured.coverlet, measured.plain)),
     peer(measured.dotnetCoverage),
   ]);
   const { limit } = workload.program;

@@ -79,7 +79,7 @@ const describeRounds = ({ alone }) =>
 
 async function sampledOnCompiler() {
   const names = ['alone', 'sampled', 'dotnet-trace'];
-  const results = await compareCompiler(60, names, { rounds: 15, budgetSeconds: 80 });
+  const results = await compareCompiler(60, names, { rounds: 25 });
   const slowdown = ratio(results.sampled, results.alone);
   const beside = ratio(results.sampled, results['dotnet-trace']);
   printHeading(

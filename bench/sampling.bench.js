@@ -71,7 +71,7 @@ function compareCommand(command, options) {
 /** Warming a server takes longer than loading it, so each serves several rounds, frozen in between. */
 async function compareServers(command) {
   const results = mapTools(() => []);
-  for (let generation = 0; generation < 6; generation++) {
+  for (let generation = 0; generation < 12; generation++) {
     const servers = {};
     for (const [name, tool] of Object.entries(TOOLS)) {
       servers[name] = await startServer(tool(command).command);
@@ -84,7 +84,7 @@ async function compareServers(command) {
       servers[name].killGroup('SIGSTOP');
       return { seconds: 1 / requestsPerSecond };
     };
-    const rounds = await interleave(mapTools(load), { rounds: 4, warmUp: false });
+    const rounds = await interleave(mapTools(load), { rounds: 6, warmUp: false });
     for (const name of Object.keys(TOOLS)) {
       results[name].push(...rounds[name]);
       await servers[name].stop();
@@ -246,9 +246,9 @@ const server = {
 };
 
 console.log(`\nclrlens at 1,000 samples a second, and dotnet-trace ${DOTNET_TRACE_VERSION}.`);
-busy.results = await compareCommand(busy.command, { rounds: 41, budgetSeconds: 240 });
+busy.results = await compareCommand(busy.command, { rounds: 41 });
 printSlowdowns(busy.title, busy.results, 1.03);
-compiler.results = await compareCommand(compiler.command, { rounds: 31, budgetSeconds: 300 });
+compiler.results = await compareCommand(compiler.command, { rounds: 31 });
 printSlowdowns(compiler.title, compiler.results, 1.05);
 printSlowdowns(server.title, await compareServers(server.command), 1.05);
 await printShareErrors([busy, compiler, server]);

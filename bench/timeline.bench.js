@@ -70,7 +70,7 @@ for (const [route, description] of Object.entries(ROUTES)) {
       clrlens: () => serveTimeline(route),
       traced: () => serveTraced(route, LIKE_EVENTS),
     },
-    { rounds: 11, budgetSeconds: 65, warmUp: false },
+    { rounds: 21, warmUp: false },
   );
   const ours = cost(results.clrlens, results.plain);
   const theirs = cost(results.traced, results.plain);
