@@ -12,37 +12,62 @@ enum {
     METADATA_FIND_FIELD = 28,
 };
 
-// A MethodTable points to its EEClass or, with a tag, to the instantiation whose EEClass it shares.
-// The EEClass points back, in one of its first words. The runtime checks itself the same way.
+// The start of a MethodTable, which is the same from .NET Core 3.1 on.
+typedef struct {
+    uint32_t flags;
+    uint32_t object_size;
+    uint32_t more_flags;
+    uint16_t virtual_methods;
+    uint16_t interfaces;
+    uintptr_t parent;
+    uintptr_t unused[2];
+    uintptr_t link; // to its EEClass or, with a tag, to the instantiation whose EEClass it shares
+} method_table;
+
 enum {
-    PARENT_OFFSET = 16,
-    CLASS_OR_CANONICAL_OFFSET = PARENT_OFFSET + 3 * sizeof(uintptr_t),
     TAG_BITS = 3,
     BACK_POINTER_WORDS = 4,
+    MOST_ANCESTORS = 64,
+    ROOT_SIZE = 3 * sizeof(uintptr_t), // of System.Object
+    ROOT_VIRTUAL_METHODS = 4,
 };
 
-static bool points_back(uintptr_t word) {
-    uintptr_t link = 0, head[BACK_POINTER_WORDS];
-    if (word % sizeof word || !os_read_memory(word + CLASS_OR_CANONICAL_OFFSET, &link, sizeof link))
-        return false;
-    if (link & TAG_BITS) {
-        word = link & ~(uintptr_t)TAG_BITS;
-        if (!os_read_memory(word + CLASS_OR_CANONICAL_OFFSET, &link, sizeof link))
-            return false;
-    }
-    if (link % sizeof link || !os_read_memory(link, head, sizeof head))
+static bool read_aligned(uintptr_t address, void *into, size_t size) {
+    return address % sizeof address == 0 && os_read_memory(address, into, size);
+}
+
+// The EEClass points back, in one of its first words. The runtime checks itself the same way.
+static bool points_back(uintptr_t address, const method_table *table) {
+    uintptr_t head[BACK_POINTER_WORDS];
+    if (!read_aligned(table->link, head, sizeof head))
         return false;
     for (size_t i = 0; i < COUNT_OF(head); i++)
-        if (head[i] == word)
+        if (head[i] == address)
             return true;
     return false;
 }
 
-// An object can pass once by chance, as one does that holds a delegate to itself.
+static bool read_table(uintptr_t address, method_table *table) {
+    if (!read_aligned(address, table, sizeof *table))
+        return false;
+    if (!(table->link & TAG_BITS))
+        return points_back(address, table);
+    // A tagged link proves little: the header of any object that the collector has marked is one.
+    method_table shared;
+    address = table->link & ~(uintptr_t)TAG_BITS;
+    return read_aligned(address, &shared, sizeof shared) && points_back(address, &shared) &&
+           shared.object_size == table->object_size &&
+           shared.virtual_methods == table->virtual_methods;
+}
+
+// One table can pass by chance, as an object does that holds a delegate to itself. So each
+// ancestor must pass too, and the last must be System.Object.
 bool clr_is_class(uintptr_t word) {
-    uintptr_t parent = 0;
-    return points_back(word) && os_read_memory(word + PARENT_OFFSET, &parent, sizeof parent) &&
-           (!parent || points_back(parent));
+    method_table table;
+    for (int i = 0; i < MOST_ANCESTORS && read_table(word, &table); i++, word = table.parent)
+        if (!table.parent)
+            return table.object_size == ROOT_SIZE && table.virtual_methods == ROOT_VIRTUAL_METHODS;
+    return false;
 }
 
 clr_token clr_metadata_find_field(clr_metadata *metadata, clr_token type, const char *name) {

@@ -28,9 +28,16 @@ typedef struct {
     session *session;
     _Atomic uint32_t task_offset; // 0 until the first task is learnt
     _Atomic bool is_full;
+    _Atomic uint32_t pauses; // odd while the runtime is suspended
     range_table code;
     range_table classes;
 } awaits;
+
+// One sample's reading of the heap.
+typedef struct {
+    bool has_lock;
+    uint32_t pauses; // when it began
+} reading;
 
 static uintptr_t read_word(uintptr_t address) {
     uintptr_t word = 0;
@@ -96,7 +103,7 @@ static uintptr_t first_element(uintptr_t array) {
 }
 
 // Keeps the object's class in `kept`, and returns the object that waits for it, or 0.
-static uintptr_t follow(awaits *a, bool has_lock, uintptr_t object, uintptr_t *kept) {
+static uintptr_t follow(awaits *a, const reading *r, uintptr_t object, uintptr_t *kept) {
     uintptr_t head[OBJECT_HEAD];
     await_link link = {0};
     *kept = os_read_memory(object, head, sizeof head) ? clr_class_in_header(head[0]) : 0;
@@ -104,7 +111,10 @@ static uintptr_t follow(awaits *a, bool has_lock, uintptr_t object, uintptr_t *k
         return 0;
     if (range_table_find(&a->classes, *kept, &link.word)) {
         // Known.
-    } else if (has_lock) {
+    } else if (r->pauses % 2 || r->pauses != a->pauses) {
+        // The collector may have left anything here, even a class that is being unloaded.
+        *kept = 0;
+    } else if (r->has_lock) {
         // A waiting thread is walked only once.
         learn_class(a, *kept, &link);
     } else {
@@ -123,7 +133,7 @@ static uintptr_t follow(awaits *a, bool has_lock, uintptr_t object, uintptr_t *k
 
 // Keeps the frame's method and then the class of each object in its chain. Returns 0 when the
 // method has not been suspended yet, so that its caller is still on the stack.
-static size_t keep_chain(awaits *a, bool has_lock, const os_stack *stack, uintptr_t fp,
+static size_t keep_chain(awaits *a, const reading *r, const os_stack *stack, uintptr_t fp,
                          await_link code, uintptr_t *words) {
     uintptr_t object = read_word(fp + stack->shift - (uintptr_t)code.offset * WORD);
     if (!object || object - fp < STACK_REACH)
@@ -133,13 +143,14 @@ static size_t keep_chain(awaits *a, bool has_lock, const os_stack *stack, uintpt
     size_t count = 0;
     words[count++] = code.frame;
     while (object && count < SAMPLE_MAX_AWAITER_WORDS)
-        object = follow(a, has_lock, object, &words[count++]);
+        object = follow(a, r, object, &words[count++]);
     bool only_machine = code.kind == LINK_MACHINE && count == 2 && !(words[1] & GUESSED);
     return count == 1 || only_machine ? 0 : count;
 }
 
 static size_t find(void *self, bool has_lock, const os_stack *stack, uintptr_t *words) {
     awaits *a = self;
+    const reading r = {has_lock, a->pauses};
     size_t count = 0;
     bool is_replaced = false;
     for (uint32_t i = 0; i < stack->count && !count; i++) {
@@ -150,7 +161,7 @@ static size_t find(void *self, bool has_lock, const os_stack *stack, uintptr_t *
             uintptr_t fp = is_replaced
                                ? stack->frames[i - 1].fp + (uintptr_t)code.replacement * WORD
                                : stack->frames[i].fp;
-            count = keep_chain(a, has_lock, stack, fp, code, words);
+            count = keep_chain(a, &r, stack, fp, code, words);
         }
         is_replaced = code.kind == LINK_REPLACEMENT;
     }
@@ -193,12 +204,24 @@ static void on_event(void *self, const clr_event *event) {
     session_unlock(a->session);
 }
 
+// The runtime makes these two calls under one lock, so they never overlap.
+static void on_suspended(void *self) {
+    awaits *a = self;
+    a->pauses |= 1;
+}
+
+static void on_resuming(void *self) {
+    awaits *a = self;
+    a->pauses = (a->pauses | 1) + 1;
+}
+
 static void release(void *self) {
     os_pages_free(self, sizeof(awaits));
 }
 
 static void *start(session *s, failure *why) {
-    static const clr_listener listener = {.event = on_event};
+    static const clr_listener listener = {
+        .event = on_event, .suspended = on_suspended, .resuming = on_resuming};
     awaits *a = os_pages_allocate(sizeof *a);
     if (!a) {
         failure_set(why, "awaiters are not recorded: out of memory");
@@ -206,7 +229,7 @@ static void *start(session *s, failure *why) {
     }
     a->session = s;
     if (session_subscribe(s, CLR_RUNTIME_PROVIDER, CLR_KEYWORD_JIT, CLR_LEVEL_INFORMATION, why) &&
-        session_listen(s, &listener, a, CLR_RUNTIME_EVENTS, why))
+        session_listen(s, &listener, a, CLR_RUNTIME_EVENTS | CLR_SUSPENSIONS, why))
         return a;
     failure_set(why, "awaiters are not recorded: %s", why->message);
     release(a);
