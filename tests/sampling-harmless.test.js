@@ -39,6 +39,7 @@ const SCENARIOS = {
   ],
   unload: ['collections and unloads on several threads', /^unloaded 60,/m, /Load\.Digest\(/],
   sigprof: ['its own SIGPROF handler', /^5 signals$/m, 'count_own_signals'],
+  brink: ['a stack too full for a signal', /^0 failures$/m, 'work_at_stack_end'],
   spawn: ['children, which inherit no descriptor or signal mask', /^SigBlk/m, /Program\.Spawn/],
   exit: ['an exit while threads are busy', /^$/, /ThreadClock\.Burn/],
 };

@@ -1,8 +1,11 @@
 // The native side of the harmless program: code that a stray signal would disturb.
+#include <alloca.h>
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdint.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/select.h>
 #include <time.h>
 #include <unistd.h>
@@ -52,6 +55,25 @@ int errno_survives(void) {
     *error = EDOM;
     work(100000000);
     return *error == EDOM;
+}
+
+// Moves the stack pointer to just above `floor`, and counts there.
+__attribute__((noinline)) static void count_above(uintptr_t floor, int count) {
+    volatile char *room = alloca((uintptr_t)__builtin_frame_address(0) - floor - 512);
+    for (int i = 0; i < count; i++)
+        room[0] = (char)i;
+}
+
+// Works where no signal's frame fits on the stack, and then as usual.
+int work_at_stack_end(void) {
+    uintptr_t page = (uintptr_t)getpagesize();
+    uintptr_t end = ((uintptr_t)__builtin_frame_address(0) & -page) - 8 * page;
+    count_above(end - 2 * page, 1);
+    int failures = mprotect((void *)(end - page), page, PROT_NONE);
+    count_above(end, 200000000);
+    failures += mprotect((void *)(end - page), page, PROT_READ | PROT_WRITE);
+    work(50000000);
+    return failures;
 }
 
 static volatile sig_atomic_t signals_seen;

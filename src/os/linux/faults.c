@@ -3,6 +3,8 @@
 #include "base/vector.h"
 #include "os/linux/processor.h"
 
+#include <errno.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 // A handler that the program installs later calls ours in turn. To get in front again without a
@@ -69,8 +71,30 @@ static bool is_managed_fault(const fault *f) {
            !sigismember(&f->context->uc_sigmask, SAMPLING_SIGNAL);
 }
 
+// For use where a fault would be fatal. The kernel reads the mask before it refuses the request.
+static bool is_unreadable(uintptr_t address) {
+    int error = errno;
+    bool failed =
+        syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != 0 && errno == EFAULT;
+    errno = error;
+    return failed;
+}
+
+// When a signal does not fit on what is left of a stack, the kernel sends SIGSEGV in its place,
+// which the runtime would not know for an overflow.
+static bool is_undelivered_sample(const siginfo_t *info, const ucontext_t *context) {
+    const uintptr_t page = 4096, largest_frame = 4 * page;
+    if (info->si_code != SI_KERNEL || context_is_protection_fault(context) ||
+        sigismember(&context->uc_sigmask, SAMPLING_SIGNAL))
+        return false;
+    for (uintptr_t below = 0; below <= largest_frame; below += page)
+        if (is_unreadable(context_registers(context).sp - below))
+            return true;
+    return false;
+}
+
 static void on_fault(unsigned layer, int number, siginfo_t *info, ucontext_t *context) {
-    if (info->si_code > 0 && context_cancel_peek(context))
+    if (is_undelivered_sample(info, context) || (info->si_code > 0 && context_cancel_peek(context)))
         return;
     fault f = {&guards[number == SIGBUS].previous[layer], number, info, context};
     if (!is_managed_fault(&f)) {

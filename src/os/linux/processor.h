@@ -78,6 +78,9 @@ os_registers context_registers(const ucontext_t *context);
 // Whether the signal arrived as a system call returned.
 bool context_is_after_syscall(const ucontext_t *context);
 
+// Whether a SIGSEGV with the code SI_KERNEL may have come from an instruction.
+bool context_is_protection_fault(const ucontext_t *context);
+
 // If the fault was in peek_word or os_read_memory, makes that call return false.
 bool context_cancel_peek(ucontext_t *context);
 

@@ -10,6 +10,7 @@ static class Program
 {
     [DllImport("harmless")] static extern int count_interruptions(int calls);
     [DllImport("harmless")] static extern int errno_survives();
+    [DllImport("harmless")] static extern int work_at_stack_end();
     [DllImport("harmless")] static extern int count_own_signals(int raised);
 
     static void Main(string[] args)
@@ -22,6 +23,7 @@ static class Program
             ["sleep"] = Sleep,
             ["block"] = Block,
             ["sigprof"] = () => Console.WriteLine($"{count_own_signals(5)} signals"),
+            ["brink"] = () => Console.WriteLine($"{work_at_stack_end()} failures"),
             ["throw"] = () => throw new InvalidOperationException("as planned"),
             ["overflow"] = () => Console.WriteLine(Overflow(0)),
             ["exit"] = ExitWhileBusy,

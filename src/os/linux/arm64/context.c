@@ -15,6 +15,12 @@ bool context_is_after_syscall(const ucontext_t *context) {
            code_at(context->uc_mcontext.pc - INSTRUCTION) == svc;
 }
 
+// Every fault of an instruction has a code of its own here.
+bool context_is_protection_fault(const ucontext_t *context) {
+    (void)context;
+    return false;
+}
+
 bool context_cancel_peek(ucontext_t *context) {
     uintptr_t pc = context->uc_mcontext.pc;
     if (pc < (uintptr_t)peek_word || pc >= (uintptr_t)peek_failed)

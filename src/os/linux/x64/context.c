@@ -16,6 +16,11 @@ bool context_is_after_syscall(const ucontext_t *context) {
     return context->uc_mcontext.gregs[REG_RCX] == context->uc_mcontext.gregs[REG_RIP];
 }
 
+bool context_is_protection_fault(const ucontext_t *context) {
+    const greg_t general_protection = 13;
+    return context->uc_mcontext.gregs[REG_TRAPNO] == general_protection;
+}
+
 bool context_cancel_peek(ucontext_t *context) {
     uintptr_t pc = context_registers(context).pc;
     if (pc < (uintptr_t)peek_word || pc >= (uintptr_t)peek_failed)
