@@ -17,6 +17,7 @@ import {
   record,
   report,
   row,
+  runtime,
   scratch,
   shared,
   stacks,
@@ -38,7 +39,8 @@ const NAMES = {
   // The runtime shares one body among all reference types.
   'a generic type over a class': 'Shop.Shelf<T>.Put(T)',
   'a generic type nested in another': 'Shop.Shelf<long>.Slot<byte>.Fill(long, byte)',
-  'an anonymous type': 'anonymous#0<int, TNote>.ToString()',
+  // Older runtimes tell no type argument of shared code.
+  'an anonymous type': `anonymous#0<${runtime().major < 10 ? 'TCount' : 'int'}, TNote>.ToString()`,
   'a constructor': 'Shop.Cart.Cart()',
   'a static constructor': 'Shop.Cart.static Cart()',
   'a property': 'Shop.Cart.Total.get()',

@@ -39,7 +39,8 @@ const further = {
   },
   async memory({ file }) {
     const { rows } = await report('allocations', file);
-    if (hasEvents) assertNear(row(rows, 'Ledger.Entry[]', 'type').bytes, 24e6, 3e6);
+    // About 230 random samples, so the tolerance is four standard errors.
+    if (hasEvents) assertNear(row(rows, 'Ledger.Entry[]', 'type').bytes, 24e6, 6.3e6);
     else assert.match(await notesIn(file), /no allocations were sampled/);
   },
 };
