@@ -90,7 +90,7 @@ public static class Program
     static void SortInFramework()
     {
         var random = new Random(1);
-        for (long end = ThreadClock.Nanoseconds() + 100_000_000; ThreadClock.Nanoseconds() < end;)
+        for (long end = ThreadClock.Nanoseconds() + 300_000_000; ThreadClock.Nanoseconds() < end;)
             new List<int>(Enumerable.Range(0, 10_000).Select(_ => random.Next())).Sort();
     }
 
