@@ -83,7 +83,9 @@ test('the same holds for optimized code that was compiled before an attach', asy
 
 test('async code that moves and unloads does no harm, and a long chain is cut', async () => {
   const input = 'unload 40\ndeep\n';
-  const { file, stdout } = await record(program('timeline'), TIMELINE, { input });
+  // At the highest rate, many samples read the heap in the middle of a collection.
+  const flags = [...TIMELINE, '--rate', '10000'];
+  const { file, stdout } = await record(program('timeline'), flags, { input });
   assertAtLeast(Number(stdout.split('\n')[1]), 20, 'the number of copies unloaded');
   assert.equal(row((await report('exceptions', file)).rows, 'Hazards.Inner()').count, 40);
 
