@@ -1,5 +1,6 @@
 #include "agent/modes/sampler_waits.h"
 
+#include "os/images.h"
 #include "os/system.h"
 #include "os/tasks.h"
 #include "os/thread.h"
@@ -71,7 +72,9 @@ static void extend_wait(sampled_thread *t, uint64_t now) {
 static void poll_thread(sampler_waits *waits, sampled_thread *t) {
     uint64_t activity = os_clock_activity(t->clock);
     uint64_t now = session_now(t->session);
-    if (t->is_blocked && activity == t->activity) {
+    // A library may have loaded between the last refresh and the walk, and left frames unnamed.
+    uint64_t images_version = os_images_version();
+    if (t->is_blocked && activity == t->activity && images_version == t->images_version) {
         extend_wait(t, now);
         return;
     }
@@ -80,6 +83,7 @@ static void poll_thread(sampler_waits *waits, sampled_thread *t) {
     os_task_state state = os_task_inspect(t->thread->os_id, &registers);
     t->is_blocked = false;
     t->activity = activity;
+    t->images_version = images_version;
     if (state == OS_TASK_BLOCKED) {
         os_stack walk = {.frames = waits->frames, .spill = waits->spill};
         os_stack_walk(&registers, &walk);
@@ -115,8 +119,7 @@ static void poll_all(void *self) {
     // Uneven steps, so as not to keep time with the program's own timers.
     for (uint64_t round = 0; !os_event_wait(&waits->stop, period * (round * 37 % 64 + 96) / 128);
          round++) {
-        // A wait is named once, so a library loaded a moment ago must be known. If this fails, so
-        // does the writer's next.
+        // So that a library loaded a moment ago is known. If this fails, so does the writer's next.
         (void)os_stack_refresh();
         session_lock(s);
         threads *all = session_threads(s);

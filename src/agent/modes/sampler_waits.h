@@ -15,12 +15,13 @@ typedef struct {
     os_clock *clock;
     uint64_t ended; // when its managed part did, or 0
 
-    uint64_t polled;     // when
-    uint64_t polled_cpu; // its processor time then
-    uint64_t activity;   // os_clock_activity then
-    bool is_blocked;     // then
-    int64_t unplaced_ns; // off the processor, on a stack not yet seen
-    unsigned busy_polls; // in a row that found it runnable
+    uint64_t polled;         // when
+    uint64_t polled_cpu;     // its processor time then
+    uint64_t activity;       // os_clock_activity then
+    uint64_t images_version; // os_images_version then
+    bool is_blocked;         // then
+    int64_t unplaced_ns;     // off the processor, on a stack not yet seen
+    unsigned busy_polls;     // in a row that found it runnable
     sample_stacks last_running;
     sample_stacks span_stacks;
     sample span; // time off the processor that is placed, but not yet written
