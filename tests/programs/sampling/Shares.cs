@@ -6,17 +6,17 @@ namespace Sampling;
 // Methods that take turns on one thread, each timed with the thread's CPU clock.
 static unsafe class Shares
 {
-    const int Rounds = 8;
     static long sink;
 
-    public static void Run() => TakeTurns((Arithmetic, 100), (Calls, 60), (Allocate, 30), (Brief, 10));
+    public static void Run() => TakeTurns(8, (Arithmetic, 100), (Calls, 60), (Allocate, 30), (Brief, 10));
 
+    // Long turns: at the end of each, the kernel time since the kernel's last tick goes to the next.
     public static void RunInKernel() =>
-        TakeTurns((Arithmetic, 50), (LongSystemCalls, 70), (ShortSystemCalls, 40), (PageFaults, 60));
+        TakeTurns(2, (Arithmetic, 350), (LongSystemCalls, 490), (ShortSystemCalls, 280), (PageFaults, 420));
 
-    static void TakeTurns(params (Action Step, int Milliseconds)[] turns) => Program.Start("worker", () =>
+    static void TakeTurns(int rounds, params (Action Step, int Milliseconds)[] turns) => Program.Start("worker", () =>
     {
-        for (int round = 0; round < Rounds; round++)
+        for (int round = 0; round < rounds; round++)
             foreach (var (step, milliseconds) in turns)
             {
                 long start = ThreadClock.Nanoseconds(), used;
