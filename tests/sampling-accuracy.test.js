@@ -47,11 +47,12 @@ const KERNEL_POINTS = runtime().isUnderWine && runtime().word === 4 ? 10 : POINT
 
 /** Each method's share of the worker thread is within two points of what the program measured. */
 async function assertShares({ file, truth }, type, points = POINTS) {
+  // The whole thread, on both sides: it also compiles, and counts between the turns.
+  const trueTotal = truth.workerElapsed ?? truth.worker;
   const { rows } = await report('top', file, '--thread', 'worker');
   const methods = Object.keys(truth).filter(
     (name) => /^[A-Z]/.test(name) && name !== 'WaitThroughout',
   );
-  const trueTotal = methods.reduce((total, name) => total + truth[name], 0);
   const total = sum(rows, 'self_ns');
   assert.equal(methods.length, 4);
   for (const name of methods) {

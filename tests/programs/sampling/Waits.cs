@@ -47,6 +47,7 @@ static class Waits
     {
         var done = new ManualResetEventSlim();
         var bystander = Program.Start("bystander", () => WaitThroughout(done));
+        long started = Stopwatch.GetTimestamp();
         Program.Start("worker", () =>
         {
             for (int round = 0; round < 4; round++)
@@ -57,6 +58,7 @@ static class Waits
                     Program.Count(step.Method.Name, Since(start));
                 }
         }).Join();
+        Program.Count("workerElapsed", Since(started));
         done.Set();
         bystander.Join();
     }
