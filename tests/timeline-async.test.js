@@ -31,6 +31,7 @@ const CHAINS = {
   BurnIterator: ['Run', 'AwaitIterator', 'Relay', 'OfIterator'],
   BurnMany: ['Run', 'AwaitWithOthers', 'AwaitFirst', 'OfMany'],
   BurnLoop: ['Run', 'AwaitLoop', 'OfLoop'],
+  BurnDecoy: ['Run', 'AwaitDecoy', 'OfDecoy'],
   BurnLeft: ['Run', 'AwaitLeft', 'Shared'],
   BurnRight: ['Run', 'AwaitRight', 'Shared'],
   BurnContext: ['Run', 'AwaitInContext', 'OfContext'],

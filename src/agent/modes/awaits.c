@@ -75,9 +75,16 @@ static void learn_code(void *self, uintptr_t address, const clr_code *code,
         remember(a, &a->code, code->start, code->size, link);
 }
 
+static bool is_object(awaits *a, uintptr_t address) {
+    clr_class type = clr_class_in_header(read_word(address));
+    await_link link;
+    return range_table_find(&a->classes, type, &link.word) || clr_is_class(type);
+}
+
 // The box around a state machine, or 0. The machine's builder points to it, and no other object
 // can begin as close before the machine. This needs no layout, which shared generic code lacks.
-static uintptr_t box_around(uintptr_t machine) {
+// The words past the machine may be what a collection left behind, and point into the box.
+static uintptr_t box_around(awaits *a, uintptr_t machine) {
     uintptr_t words[MACHINE_WORDS], box = 0;
     size_t size = sizeof words;
     if (!os_read_memory(machine, words, size)) {
@@ -87,7 +94,7 @@ static uintptr_t box_around(uintptr_t machine) {
     }
     for (size_t i = 0; i < size / WORD; i++)
         if (words[i] < machine && machine - words[i] <= LARGEST_BOX && words[i] > box &&
-            words[i] % WORD == 0)
+            words[i] % WORD == 0 && is_object(a, words[i]))
             box = words[i];
     return box;
 }
@@ -139,7 +146,7 @@ static size_t keep_chain(awaits *a, const reading *r, const os_stack *stack, uin
     if (!object || object - fp < STACK_REACH)
         return 0;
     if (code.kind == LINK_BOXED)
-        object = box_around(object);
+        object = box_around(a, object);
     size_t count = 0;
     words[count++] = code.frame;
     while (object && count < SAMPLE_MAX_AWAITER_WORDS)

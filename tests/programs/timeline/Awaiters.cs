@@ -15,7 +15,7 @@ static class Awaiters
         Func<Task>[] cases =
         [
             AwaitTask, () => AwaitValueTask().AsTask(), AwaitPooled, AwaitGeneric, AwaitAll, AwaitRun,
-            AwaitInline, AwaitIterator, AwaitLoop, AwaitWithOthers, StartInContext,
+            AwaitInline, AwaitIterator, AwaitLoop, AwaitWithOthers, StartInContext, AwaitDecoy,
             () => Task.WhenAll(AwaitLeft(), AwaitRight()),
         ];
         for (int round = 0; round < (briefly ? 1 : 80); round++)
@@ -96,6 +96,17 @@ static class Awaiters
                 BurnLoop();
     }
 
+    // It holds an address in the middle of its own task, as what a collection leaves behind may.
+    static async Task AwaitDecoy() => await OfDecoy();
+    static async Task OfDecoy()
+    {
+        nint decoy = 0;
+        await Gate;
+        PointBefore(ref decoy);
+        BurnDecoy();
+    }
+    static unsafe void PointBefore(ref nint place) => place = (nint)Unsafe.AsPointer(ref place) - 4 * sizeof(nint);
+
     static async Task AwaitLeft() => await Shared(BurnLeft);
     static async Task AwaitRight() => await Shared(BurnRight);
     static async Task Shared(Action burn) { await Gate; burn(); }
@@ -124,6 +135,7 @@ static class Awaiters
     [MethodImpl(MethodImplOptions.NoInlining)] static void BurnIterator() => Spin();
     [MethodImpl(MethodImplOptions.NoInlining)] static void BurnMany() => Spin();
     [MethodImpl(MethodImplOptions.NoInlining)] static void BurnLoop() => Spin();
+    [MethodImpl(MethodImplOptions.NoInlining)] static void BurnDecoy() => Spin();
     [MethodImpl(MethodImplOptions.NoInlining)] static void BurnLeft() => Spin();
     [MethodImpl(MethodImplOptions.NoInlining)] static void BurnRight() => Spin();
     [MethodImpl(MethodImplOptions.NoInlining)] static void BurnContext() => Spin();
