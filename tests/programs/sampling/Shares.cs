@@ -8,7 +8,7 @@ static unsafe class Shares
 {
     static long sink;
 
-    public static void Run() => TakeTurns(8, (Arithmetic, 100), (Calls, 60), (Allocate, 30), (Brief, 10));
+    public static void Run() => TakeTurns(16, (Arithmetic, 100), (Calls, 60), (Allocate, 30), (Brief, 10));
 
     // Long turns: at the end of each, the kernel time since the kernel's last tick goes to the next.
     public static void RunInKernel() =>
