@@ -108,7 +108,8 @@ static size_t size_up_to(const queued *entry, const uintptr_t *end) {
 // Walks from `registers`, or with NULL from here.
 static bool enqueue(samples *all, thread *t, const os_registers *registers, bool in_kernel,
                     const sample *what) {
-    queued *entry = queue_reserve(&t->samples, ROOM);
+    // An event can wait for the queue to be drained, so it leaves room for ticks, which cannot.
+    queued *entry = queue_reserve(&t->samples, registers ? ROOM : 2 * ROOM);
     if (!entry)
         return false;
     os_stack walk = {.frames = (os_frame *)(entry + 1)};
