@@ -16,8 +16,8 @@ import {
 import { attachDuring } from './harness/service.js';
 
 const TIMELINE = ['--mode', 'timeline'];
-// Under Wine one sample can weigh 10 ms, which is a twentieth of a method's time here.
-const LEAST_SHARE = runtime().isUnderWine ? 0.8 : 0.9;
+// With the milliseconds that a continuation runs. Under Wine processor time moves in steps of 10.
+const AWAITERS = `awaiters ${runtime().isUnderWine ? 20 : 3}`;
 
 // What each method runs under, from the outermost awaiter that is always the same.
 const CHAINS = {
@@ -49,7 +49,7 @@ async function assertChains(file) {
     const all = through(method === 'BurnNothing' ? waiting : joined, `Awaiters.${method}()`);
     const wanted = `;${[...chain, method].join(';')};`;
     const right = all.filter(({ frames }) => `;${shortNames(frames).join(';')};`.includes(wanted));
-    assertAtLeast(sum(right) / sum(all), LEAST_SHARE, `the share of ${wanted}`);
+    assertAtLeast(sum(right) / sum(all), 0.9, `the share of ${wanted}`);
   }
   const awaiters = (method, other) =>
     through(through(joined, new RegExp(method)), new RegExp(other));
@@ -57,7 +57,7 @@ async function assertChains(file) {
   assert.deepEqual(awaiters('BurnRight', 'AwaitLeft'), []);
 }
 
-const recordAwaiters = (name, env) => record(program(name), TIMELINE, { input: 'awaiters\n', env });
+const recordAwaiters = (name, env) => record(program(name), TIMELINE, { input: `${AWAITERS}\n`, env });
 
 test('90% of each continuation is under its awaiters, which are not on its stack', async () => {
   const { file } = await recordAwaiters('timeline');
@@ -73,10 +73,10 @@ test('the same holds in a Debug build', async () => {
 test('the same holds for optimized code that was compiled before an attach', async (t) => {
   const target = start(await program('timeline'), { env: { DOTNET_TieredCompilation: '0' } });
   t.after(() => target.stop());
-  target.send('awaiters briefly');
+  target.send('awaiters 0');
   await target.waitForLine(/done/);
   const { file } = await attachDuring(target.pid, TIMELINE, () => {
-    target.send('awaiters');
+    target.send(AWAITERS);
     return target.waitForLine(/done/);
   });
   await assertChains(file);

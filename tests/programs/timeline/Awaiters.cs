@@ -4,21 +4,22 @@ using System.Runtime.CompilerServices;
 
 static class Awaiters
 {
+    static readonly Random dice = new(1);
     static int milliseconds, spins;
     static volatile TaskCompletionSource gate;
 
     static Task Gate => gate.Task;
 
-    public static async Task Run(bool briefly)
+    public static async Task Run(int burnMilliseconds)
     {
-        milliseconds = briefly ? 0 : 3;
+        milliseconds = burnMilliseconds;
         Func<Task>[] cases =
         [
             AwaitTask, () => AwaitValueTask().AsTask(), AwaitPooled, AwaitGeneric, AwaitAll, AwaitRun,
             AwaitInline, AwaitIterator, AwaitLoop, AwaitWithOthers, StartInContext, AwaitDecoy,
             () => Task.WhenAll(AwaitLeft(), AwaitRight()),
         ];
-        for (int round = 0; round < (briefly ? 1 : 80); round++)
+        for (int round = 0; round < (milliseconds == 0 ? 1 : 80); round++)
             foreach (Func<Task> start in cases)
                 await new Gated(start);
         await new Gated(AwaitSleeper);
@@ -145,7 +146,7 @@ static class Awaiters
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     static void Spin()
     {
-        if (spins % 7 == 0)
+        if (dice.Next(7) == 0)
             GC.Collect(0, GCCollectionMode.Forced, blocking: true, compacting: true);
         ThreadClock.Burn(milliseconds);
         spins++;

@@ -8,7 +8,7 @@ while (Console.ReadLine() is string line)
     {
         "locks" => LockWaits.Run(),
         "throws" => Throws.Run(int.Parse(words[1])),
-        "awaiters" => Finish(Awaiters.Run(briefly: words.Length > 1)),
+        "awaiters" => Finish(Awaiters.Run(int.Parse(words[1]))),
         "unload" => Hazards.Unload(int.Parse(words[1])),
         "deep" => Finish(Hazards.Descend(1000)),
         "pause" => Finish(Task.Delay(300)),
