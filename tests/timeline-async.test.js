@@ -57,7 +57,8 @@ async function assertChains(file) {
   assert.deepEqual(awaiters('BurnRight', 'AwaitLeft'), []);
 }
 
-const recordAwaiters = (name, env) => record(program(name), TIMELINE, { input: `${AWAITERS}\n`, env });
+const recordAwaiters = (name, env) =>
+  record(program(name), TIMELINE, { input: `${AWAITERS}\n`, env });
 
 test('90% of each continuation is under its awaiters, which are not on its stack', async () => {
   const { file } = await recordAwaiters('timeline');
