@@ -25,7 +25,7 @@ import {
   through,
 } from './harness/index.js';
 
-// Each of these methods works for 40 ms.
+// Each of these methods works for 100 ms.
 const NAMES = {
   'an overload': 'Shop.Cart.Add(Item)',
   'another overload': 'Shop.Cart.Add(Item, int)',
@@ -64,7 +64,7 @@ function assertWorked(list, name) {
   const names = [...new Set(list.flatMap(({ frames }) => frames))].filter((frame) =>
     /Shop|Dynamic/.test(frame),
   );
-  assertNear(time, 40e6, 20e6, `among\n  ${names.join('\n  ')}\nthe time of ${name}`);
+  assertNear(time, 100e6, 50e6, `among\n  ${names.join('\n  ')}\nthe time of ${name}`);
 }
 
 for (const [kind, name] of Object.entries(NAMES))
@@ -90,7 +90,9 @@ async function assertOwnAndFrameworkCode(file) {
   assert.match(sort.module, /^System\.Private\.CoreLib/);
   const inMain = through(await stacks(file), 'Shop.Program.Main(string[])');
   assertAtLeast(sum(through(inMain, sort.method)), 30e6, 'the time of Sort under Main');
-  const unnamed = inMain.filter(({ frames }) => frames.some(isUnnamed));
+  // The test's own clock is read in the vDSO, whose inner functions have no symbols.
+  const lacksName = (frame) => isUnnamed(frame) && frame !== '[linux-vdso.so.1]';
+  const unnamed = inMain.filter(({ frames }) => frames.some(lacksName));
   assertAtMost(
     sum(unnamed) / sum(inMain),
     0.02,

@@ -75,7 +75,7 @@ public static class Program
 
     // Burn is not a tail call here, so whoever calls this stays on the stack.
     [MethodImpl(AggressiveInlining)]
-    public static void Work() => sink += ThreadClock.Burn(40);
+    public static void Work() => sink += ThreadClock.Burn(100);
 
     // A loop of its own, which ahead-of-time compilation covers; ThreadClock.Burn is always jitted.
     [MethodImpl(NoInlining)]
@@ -99,7 +99,7 @@ public static class Program
     {
         var method = new DynamicMethod(name, typeof(long), [], typeof(Program));
         var il = method.GetILGenerator();
-        il.Emit(OpCodes.Ldc_I4, 40);
+        il.Emit(OpCodes.Ldc_I4, 100);
         il.Emit(OpCodes.Call, typeof(ThreadClock).GetMethod(nameof(ThreadClock.Burn))!);
         il.Emit(OpCodes.Not);
         il.Emit(OpCodes.Ret);
